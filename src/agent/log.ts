@@ -1,0 +1,13 @@
+type Write = (fields: Record<string, unknown>, message: string) => void;
+
+/** A structured logger; pino fits. An error goes in the field `err`. */
+export interface Log {
+  debug: Write;
+  info: Write;
+  warn: Write;
+  error: Write;
+}
+
+const ignore: Write = () => {};
+
+export const silentLog: Log = { debug: ignore, info: ignore, warn: ignore, error: ignore };

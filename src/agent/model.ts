@@ -1,0 +1,74 @@
+import { z } from "zod";
+import { jsonSchema, type Media, type Message, mediaSchema, toolCallSchema } from "./message.ts";
+
+export const usageSchema = z.object({
+  inputTokens: z.number(),
+  outputTokens: z.number(),
+  totalTokens: z.number(),
+  cachedTokens: z.number(),
+  cacheWriteTokens: z.number(),
+  reasoningTokens: z.number(),
+  audioTokens: z.number(),
+  /** Every other number that the provider reported, by its dotted path. */
+  extra: z.record(z.string(), z.number()),
+});
+export type Usage = z.infer<typeof usageSchema>;
+
+export const modelReplySchema = z.object({
+  /** The joined text deltas. Never holds reasoning. */
+  content: z.string(),
+  toolCalls: z.array(toolCallSchema),
+  /** `length` and `filtered` mean that the provider cut the reply off; such a reply has no tool calls. */
+  finish: z.enum(["complete", "length", "filtered"]),
+  usage: usageSchema,
+  /** Who answered, which may be a fallback. */
+  model: z.string(),
+  provider: z.string(),
+  media: z.array(mediaSchema).optional(),
+  /** Provider fields that must go back unchanged, such as encrypted reasoning. */
+  opaque: jsonSchema.optional(),
+});
+export type ModelReply = z.infer<typeof modelReplySchema>;
+
+export type JsonSchema = Record<string, unknown>;
+
+export interface ToolDefinition {
+  name: string;
+  description: string;
+  parameters: JsonSchema;
+}
+
+export type ToolChoice = "auto" | "none" | "required" | { name: string };
+
+export type ReasoningEffort = "none" | "minimal" | "low" | "medium" | "high" | "xhigh";
+
+export type OutputFormat = { kind: "json" } | { kind: "schema"; name: string; schema: JsonSchema };
+
+export interface ModelRequest {
+  messages: Message[];
+  tools: ToolDefinition[];
+  toolChoice?: ToolChoice;
+  output?: OutputFormat;
+  reasoningEffort?: ReasoningEffort;
+  signal: AbortSignal;
+}
+
+export type ModelDelta =
+  | { type: "text"; text: string }
+  | { type: "reasoning"; text: string }
+  /** The stream broke and is being asked for again: the deltas so far are void. */
+  | { type: "restart" };
+
+export interface Model {
+  readonly id: string;
+  readonly provider: string;
+  /**
+   * Streams one reply into `onDelta` and resolves with the whole of it. A stream that breaks or ends early rejects
+   * with a `RingiError`; an aborted one rejects with the signal's reason.
+   */
+  respond(request: ModelRequest, onDelta: (delta: ModelDelta) => void): Promise<ModelReply>;
+  /** Whether a prompt may hold this. A model without the method takes text alone. */
+  accepts?(media: Media): boolean;
+  /** Speech as text, for audio that the model does not accept. */
+  transcribe?(audio: Media, signal: AbortSignal): Promise<string>;
+}

@@ -1,0 +1,44 @@
+import type { Account } from "./identity.ts";
+
+/** A string is always literal: the adapter escapes it, so it can neither format nor ping. */
+export type Span =
+  | string
+  | { kind: "strong"; text: string }
+  | { kind: "code"; text: string }
+  | { kind: "link"; text: string; url: string }
+  /** Notifies that person. */
+  | { kind: "mention"; account: Account }
+  /** Shown in the reader's own time zone. */
+  | { kind: "time"; at: Date };
+
+export type Text = string | Span[];
+
+export interface Button {
+  label: string;
+  /** Comes back with the click. At most 90 characters, and unique within its card. */
+  action: string;
+  style?: "primary" | "danger";
+  /** The click goes to `Listener.form`, since a modal must be the first response to it. */
+  opensForm?: boolean;
+}
+
+export type Block =
+  | { kind: "text"; text: Text }
+  /** Small print. */
+  | { kind: "note"; text: Text }
+  /** Monospaced, literal and never shortened. */
+  | { kind: "code"; text: string }
+  /** At most five. */
+  | { kind: "buttons"; buttons: Button[] }
+  /** At most 25 options. Picking one is a click with that option's action. */
+  | { kind: "menu"; placeholder: string; options: { label: string; action: string }[] };
+
+/** A message of Ringi's own, with at most five blocks of controls. */
+export interface Card {
+  title?: string;
+  blocks: Block[];
+}
+
+export function textCard(text: Text): Card {
+  return { blocks: [{ kind: "text", text }] };
+}

@@ -1,0 +1,29 @@
+/** As typed or picked, not yet parsed. A boolean is "true" or "false", a native date is YYYY-MM-DD. */
+export type FormValues = Record<string, string | string[]>;
+
+export type Control =
+  | { kind: "text" | "long-text" | "number" | "date" | "email" | "url" }
+  | { kind: "boolean"; yes: string; no: string }
+  /** At most `Limits.formOptions` options. */
+  | { kind: "choice" | "choices"; options: { label: string; value: string }[] };
+
+export interface Field {
+  /** The key in `FormValues`, at most 90 characters. */
+  name: string;
+  label: string;
+  hint?: string;
+  optional: boolean;
+  control: Control;
+  value?: string | string[];
+}
+
+/** A modal. Adapters shorten titles, labels and hints to fit, and never a value. */
+export interface Form {
+  /** Comes back with the submission. At most 90 characters. */
+  action: string;
+  title: string;
+  submitLabel: string;
+  note?: string;
+  /** At most `Limits.formFields`. */
+  fields: Field[];
+}

@@ -1,0 +1,145 @@
+import type { Place } from "../agent/audience.ts";
+import { RingiError } from "../agent/errors.ts";
+import type { Button, Card, Text } from "./card.ts";
+import type { Account, PlatformName, Profile, Thread } from "./identity.ts";
+import type { Attachment, Listener, OutgoingFile } from "./listener.ts";
+
+export interface Limits {
+  /** For a reply's text after `markup`. Leaves room for its steps and its footer. */
+  textLength: number;
+  textUnit: "bytes" | "characters";
+  /** The characters of text that a card is sure to hold, however they are escaped. */
+  cardLength: number;
+  /** The least time between two updates of one message. */
+  editIntervalMs: number;
+  /** How soon a `working` activity must be set again to stay visible. */
+  activityMs: number;
+  formFields: number;
+  formOptions: number;
+  /** The characters that a form's text field holds. */
+  formValueLength: number;
+  fileBytes: number;
+}
+
+/** A tool call, shown as progress. */
+export interface Step {
+  id: string;
+  title: string;
+  status: "running" | "done" | "failed" | "waiting";
+}
+
+/** One message of an answer. Its text may be empty when it has steps or a footer. */
+export interface Reply {
+  kind: "reply";
+  /** Has been through `markup`. */
+  text: string;
+  /** Where not all fit, the latest are shown. */
+  steps: Step[];
+  /** Small print, at most 200 characters. */
+  footer?: Text;
+  buttons: Button[];
+  /** The only people that the text may notify. */
+  mentions: Account[];
+}
+
+export type Post = Reply | { kind: "card"; card: Card } | { kind: "file"; file: OutgoingFile };
+
+/** A platform's own way to show a growing message. Each call carries only the new text and the changed steps. */
+export interface Streaming {
+  start(thread: Thread, recipient: Account, first: Reply): Promise<string>;
+  append(thread: Thread, messageId: string, more: Reply): Promise<void>;
+  finish(thread: Thread, messageId: string, last: Reply, key: string): Promise<void>;
+}
+
+export interface EarlierMessage {
+  id: string;
+  authorName: string;
+  /** As `readable` gives it. */
+  text: string;
+  /** Ringi wrote it. */
+  own: boolean;
+  /** The key that it was posted with, where the platform keeps one. */
+  key?: string;
+}
+
+export interface CommandSpec {
+  /** One or two words, as in `["memory", "add"]`. */
+  path: string[];
+  description: { en: string; ja: string };
+  argument?: { name: string; required: boolean; description: { en: string; ja: string } };
+  /** It may carry a file, where the platform allows. */
+  takesFile?: boolean;
+}
+
+/**
+ * A chat service. Adapters only translate: they do not split, pace or retry.
+ * A call that fails rejects with a `PlatformError`, within a bounded time.
+ */
+export interface Platform {
+  readonly name: PlatformName;
+  readonly limits: Limits;
+  readonly streaming?: Streaming;
+
+  /** Resolves once connected. A wrong token or a missing intent rejects with a `RingiError` that gives the remedy. */
+  start(listener: Listener, commands: CommandSpec[]): Promise<void>;
+  /** Stops listening. Calls below still work, so that runs can drain. */
+  stop(): Promise<void>;
+  connected(): boolean;
+
+  /** May come from a cache. Never rejects: with no answer, the name is the user id. */
+  profile(account: Account): Promise<Profile>;
+  /** As the place is now. Never rejects: in doubt it is private, or shared if it was ever seen to be. */
+  classify(thread: Thread): Promise<Place>;
+  /** Whether the account is now in a Slack user group or has a Discord role, given by the platform's own id. */
+  inGroup(account: Account, group: string, workspace: string): Promise<boolean>;
+  /** Whether the account can now read the thread. */
+  canRead(account: Account, thread: Thread): Promise<boolean>;
+  /** Puts names in place of the ids in a message's mentions. Never rejects. */
+  readable(text: string, thread: Thread): Promise<string>;
+  /** Turns standard Markdown into the platform's, in which only `mentions` can be notified. Pure. */
+  markup(markdown: string, mentions: Account[]): string;
+
+  /** Where to answer a message written at the top of a channel. Safe to repeat. */
+  openThread(channel: Thread, messageId: string, title: string): Promise<Thread>;
+  openDirect(account: Account): Promise<Thread>;
+  /**
+   * Up to `limit` messages of the thread, oldest first: the latest ones before a message, with the thread's opening
+   * message, or the first ones after it. Where `replyTo` is set, the chain that it ends, or the replies to it.
+   */
+  read(thread: Thread, range: { before: string } | { after: string }, limit: number): Promise<EarlierMessage[]>;
+  /** The file's bytes, refused beyond `maxBytes`. */
+  download(attachment: Attachment, from: { thread: Thread; messageId: string }, maxBytes: number): Promise<Uint8Array>;
+
+  /** Gives the message's id. May be repeated with the same key, of at most 25 characters, after a crash. */
+  post(thread: Thread, post: Post, key: string): Promise<string>;
+  /** Replaces the whole message, one left streaming too. */
+  edit(thread: Thread, messageId: string, post: Exclude<Post, { kind: "file" }>, key: string): Promise<void>;
+  remove(thread: Thread, messageId: string): Promise<void>;
+  /** Shows a card to one person in a thread, outside any interaction, on a platform that can. */
+  whisper?(thread: Thread, account: Account, card: Card, file?: OutgoingFile): Promise<void>;
+  /** Never rejects. Tells whether the platform now shows a Stop control of its own. */
+  setActivity(thread: Thread, activity: "working" | "waiting" | "idle"): Promise<{ nativeStop: boolean }>;
+}
+
+export type PlatformFailure =
+  /** Nothing happened. Try again after `retryAfterMs`. */
+  | "rate-limited"
+  /** A network fault or a 5xx: the call may or may not have taken effect. */
+  | "unavailable"
+  /** Trying again will not help. */
+  | "refused"
+  /** The message has been deleted. */
+  | "gone"
+  /** The platform has ended the stream; the message keeps what it had. */
+  | "stream-closed";
+
+export class PlatformError extends RingiError {
+  readonly failure: PlatformFailure;
+  readonly retryAfterMs: number;
+
+  constructor(failure: PlatformFailure, message: string, options?: ErrorOptions & { retryAfterMs?: number }) {
+    super("platform", message, options);
+    this.failure = failure;
+    this.retryAfterMs = options?.retryAfterMs ?? 0;
+  }
+}

@@ -1,0 +1,161 @@
+/** The sample accounts. The accountant's locale is Japanese and their zone Asia/Tokyo. */
+export const people = {
+  developer: { name: "Developer", locale: "en-US", timeZone: "America/New_York" },
+  lead: { name: "Team lead", locale: "en-GB", timeZone: "Europe/London" },
+  accountant: { name: "経理担当", locale: "ja", timeZone: "Asia/Tokyo" },
+} as const;
+export type Person = keyof typeof people;
+
+/** `outsider` is from another organisation on Slack, and `other-bot` is an app that is not Ringi. */
+export type Sender = Person | "outsider" | "other-bot";
+
+/**
+ * `general` and `random` are public, and `direct` is the sender's own conversation with the bot.
+ * Only Slack has `shared` and `group`; only Discord has `forum` and `no-threads`, where the bot may open none.
+ */
+export type Channel = "general" | "random" | "private" | "direct" | "shared" | "group" | "forum" | "no-threads";
+
+export interface SeenFile {
+  name: string;
+  mimeType: string;
+  bytes: Uint8Array;
+}
+
+export type SeenControl =
+  { kind: "button"; label: string; style?: "primary" | "danger" } | { kind: "menu"; label: string; options: string[] };
+
+/** What a client would draw. */
+export interface SeenContent {
+  /** The visible text, in one string: Markdown as it was sent, and literal text with its escapes undone. */
+  text: string;
+  /** The same, piece by piece, for a page to draw. */
+  parts: { kind: "markdown" | "title" | "plain" | "code" | "note"; text: string }[];
+  /** Slack's task cards. They are not part of `text`. */
+  tasks: { title: string; status: string }[];
+  controls: SeenControl[];
+}
+
+export interface SeenMessage extends SeenContent {
+  id: string;
+  channel: Channel;
+  /** Whose direct conversation it is in. */
+  directWith?: Person;
+  /** The id of the thread's opening message. */
+  thread?: string;
+  replyTo?: string;
+  author: Sender | "bot";
+  /** Only this person sees it. */
+  privateTo?: Person;
+  files: SeenFile[];
+  streaming: boolean;
+  /** Whom the real service would have notified, at any time: senders, `everyone` or `group:<name>`. */
+  pinged: string[];
+  /** The real service would show a preview of a link in it. */
+  unfurls: boolean;
+}
+
+export interface SeenField {
+  label: string;
+  hint?: string;
+  control: "text" | "long-text" | "number" | "date" | "email" | "url" | "choice" | "choices";
+  optional: boolean;
+  /** By label. */
+  options: string[];
+  value?: string | string[];
+  error?: string;
+}
+
+export interface SeenModal {
+  title: string;
+  text: string;
+  submitLabel?: string;
+  fields: SeenField[];
+}
+
+export interface Saying {
+  as: Sender;
+  channel: Channel;
+  /** `@Ringi`, `@everyone` and `@` with a person's key, such as `@lead`, become real mentions. */
+  text: string;
+  /** The id of a message, whose thread is opened if it has none. */
+  thread?: string;
+  /** Discord only. */
+  replyTo?: string;
+  files?: SeenFile[];
+  /** How often the event is delivered, as retries and as the platform's other event types. One by default. */
+  deliveries?: number;
+}
+
+/** A request that the bot made. */
+export interface Call {
+  /** Slack's method, or Discord's verb and route, as in `POST /channels/{channel_id}/messages`. */
+  name: string;
+  body: Record<string, unknown>;
+  /** The error that it was answered with. */
+  error?: string;
+  /** The error came from `inject`, not from a rule of the platform. */
+  injected?: boolean;
+}
+
+/** `post`, `edit`, `read` and `stream` stand for the platform's calls of that kind; else a `Call` name. */
+export type CallMatch = string;
+
+export type Fault =
+  | { kind: "rate-limit"; seconds: number }
+  | { kind: "server-error" }
+  /** With the platform's own error, such as `not_in_channel` or `50013`. */
+  | { kind: "refuse"; error: string }
+  /** The call takes effect, and no answer ever comes. */
+  | { kind: "swallow" };
+
+/** A local Slack or Discord that the real client library connects to, and the people who use it. */
+export interface StandIn {
+  readonly platform: "slack" | "discord";
+  /** The variables that point a bot at it. */
+  readonly env: Record<string, string>;
+  /** As `RINGI_ADMINS` and `approvers` name the sender. */
+  handle(sender: Sender): string;
+  /** The platform's id of a user group or role with exactly these members. */
+  setGroup(name: string, members: Person[]): string;
+  /** Changes who can read a channel. `shared` is for Slack. */
+  setChannel(channel: Channel, change: { kind?: "public" | "private" | "shared"; members?: Person[] }): void;
+
+  /** Resolves once the bot has acknowledged the event, or on Discord once it has been sent. */
+  say(saying: Saying): Promise<SeenMessage>;
+  editMessage(id: string, text: string): Promise<void>;
+  /** These resolve at the bot's first response, and reject when it takes over three seconds. */
+  command(as: Person, channel: Channel, text: string, files?: SeenFile[]): Promise<void>;
+  /** `label` is a button's or a menu option's. A `SeenMessage` is clicked as it was then, like a stale client. */
+  click(as: Person, message: SeenMessage | "home", label: string): Promise<void>;
+  /** Values go by field label, options by their label. Fields left out keep what they show. */
+  submit(as: Person, values: Record<string, string | string[]>): Promise<void>;
+  closeModal(as: Person): void;
+  /** Slack's own Stop control while it shows, else the Stop button in the thread. */
+  pressStop(as: Person, thread: string): Promise<void>;
+  /** Slack only. */
+  openHome(as: Person): Promise<void>;
+
+  /** Snapshots of every message that has not been deleted, oldest first. */
+  messages(): SeenMessage[];
+  modal(as: Person): SeenModal | undefined;
+  home(as: Person): SeenContent | undefined;
+  /** Whether the thread shows the bot as busy, by status or typing. */
+  working(thread: string): boolean;
+  /** Called after any change to what people see. Returns the way to unsubscribe. */
+  onChange(listener: () => void): () => void;
+
+  /** The latest 10,000. */
+  readonly calls: Call[];
+  /** Answers the next `times` matching calls, one by default, with a fault. */
+  inject(match: CallMatch, fault: Fault, times?: number): void;
+  /** Open sockets: closed at once, or left open but deaf and dumb. */
+  breakSockets(how: "drop" | "silence"): void;
+  /** Moves the stand-in's clock on, for streams, tokens, nonces and rate limits. */
+  advanceClock(ms: number): void;
+  close(): Promise<void>;
+}
+
+export interface StandInOptions {
+  /** On by default. */
+  rateLimits?: boolean;
+}
