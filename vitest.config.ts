@@ -1,9 +1,10 @@
 import { defineConfig } from "vitest/config";
 
+// These need more than `npm ci` installs: outside data, or a browser.
+const optional = ["corpus", "browser"];
+
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.ts"],
-    exclude: ["test/corpus/**", "test/browser/**"],
     testTimeout: 60_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 20_000, interval: 20 } },
@@ -11,5 +12,12 @@ export default defineConfig({
     maxWorkers: 3,
     // Built files run as Node loads them, as they do for users.
     server: { deps: { external: [/\/dist\//] } },
+    projects: [
+      {
+        extends: true,
+        test: { name: "main", include: ["test/**/*.test.ts"], exclude: optional.map((name) => `test/${name}/**`) },
+      },
+      ...optional.map((name) => ({ extends: true as const, test: { name, include: [`test/${name}/**/*.test.ts`] } })),
+    ],
   },
 });
