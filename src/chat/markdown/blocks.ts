@@ -56,6 +56,7 @@ export function blocks(text: string): Block[] {
   // The columns at which the text of the enclosing list items starts.
   const items: number[] = [];
   let paragraph: Block | undefined;
+  let depth = 0;
   for (let start = 0; start < text.length; start = found.at(-1)?.end ?? text.length) {
     const line = lineAt(text, start);
     const lead = leadOf(line);
@@ -67,12 +68,13 @@ export function blocks(text: string): Block[] {
     const base = items.at(-1) ?? 0;
     const tooDeep = !lead.includes(">") && columns(lead) > base + 3;
     const block = tooDeep ? undefined : (fenceAt(text, start, base) ?? tableAt(text, start));
-    const alone = block !== undefined || blank || HEADING.test(content);
-    if (paragraph && !alone && !item) {
+    const alone: boolean = block !== undefined || blank || (tooDeep && !paragraph) || HEADING.test(content);
+    if (paragraph && !alone && !item && quotes(lead) <= depth) {
       paragraph.end += line.length;
     } else {
       found.push(block ?? { kind: "prose", start, end: start + line.length });
       paragraph = alone ? undefined : found.at(-1);
+      depth = quotes(lead);
     }
   }
   return found;
@@ -84,7 +86,7 @@ function fenceAt(text: string, start: number, base: number): Fence | undefined {
   const match = OPENING.exec(opening.slice(lead.length));
   if (!match) return undefined;
   const marker = match[1] ?? match[3] ?? "";
-  const language = /^[\w+#.-]{0,32}/.exec((match[2] ?? match[4] ?? "").trim())?.[0] ?? "";
+  const language = /^[\w+#.-]{1,20}(?![\w+#.-])/.exec((match[2] ?? match[4] ?? "").trim())?.[0] ?? "";
   const body = start + opening.length;
   const fence: Fence = { kind: "fence", start, end: body, lead, marker, language, body };
   const depth = quotes(lead);

@@ -30,7 +30,7 @@ function unbreakable(text: string, block: Block): [start: number, end: number][]
   const all = spans(source);
   const { pairs } = emphasis(source, all);
   const atoms = all.filter(({ kind }) => kind !== "text").map((span) => [span, span] as const);
-  // Outermost pairs only, since marking each of many nested ones would take quadratic time.
+  // Nested pairs are not marked twice, which would take quadratic time.
   let outer = Number.POSITIVE_INFINITY;
   const emphasised = pairs.toReversed().flatMap(({ opener, closer }) => {
     if (opener.span.start >= outer) return [];

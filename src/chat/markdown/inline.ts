@@ -19,9 +19,9 @@ export function inline(text: string, dialect: Dialect): string {
     if (span.kind === "link") return link(span, dialect);
     // `![name]` is an image if a definition follows, however much later.
     if (span.kind === "bang" || (span.text.endsWith("!") && next?.kind === "link")) return span.text + INVISIBLE;
-    // The repair must not become part of a bare address.
+    // The repair must not become part of a bare address, nor the bracket block an opening marker.
     const padded = next && repaired.get(next)?.startsWith(INVISIBLE);
-    return span.kind === "url" && padded && !span.text.startsWith("<") ? `<${span.text}>` : span.text;
+    return span.kind === "url" && padded && !span.text.startsWith("<") ? `${INVISIBLE}<${span.text}>` : span.text;
   };
   return all.map((span, index) => spell(span, all[index + 1])).join("");
 }

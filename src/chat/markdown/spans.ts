@@ -24,8 +24,6 @@ const TOKEN = new RegExp(
     String.raw`(?<url><https?://[^\s<>]+>|https?://[^\s<>\x60*\[\]\\|\u3000-\u303f\uff01-\uff65]*[\p{L}\p{N}/=#)])`,
     String.raw`!?\[(?<label>!\[${LABEL}\](?:${TARGET})|${LABEL})\](?<target>${TARGET})`,
     String.raw`(?<bang>!(?=\[))`,
-    // Skipping an address that leads nowhere keeps a row of them from being searched again and again.
-    "https?://",
   ].join("|"),
   "gu",
 );
