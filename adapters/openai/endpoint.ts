@@ -1,0 +1,52 @@
+import { RingiError } from "../../src/agent/errors.ts";
+import type { ConnectionOptions } from "./options.ts";
+import type { Preset } from "./presets.ts";
+
+/** A preset, its options and the environment, settled into one place to call. */
+export interface Endpoint {
+  preset: Preset;
+  options: ConnectionOptions;
+  baseURL: string;
+  host: string;
+  isOpenAI: boolean;
+  apiKey: ConnectionOptions["apiKey"];
+}
+
+/** A blank line in `.env` counts as unset. */
+export function setting(name: string | undefined): string | undefined {
+  return (name && process.env[name]?.trim()) || undefined;
+}
+
+export function resolveEndpoint(preset: Preset, options: ConnectionOptions): Endpoint {
+  checkCount("maxRetries", options.maxRetries, 0);
+  checkCount("timeoutMs", options.timeoutMs, 1);
+  const url = parseBaseURL(preset, options.baseURL ?? setting(preset.urlVariable) ?? preset.baseURL);
+  const baseURL = url.origin + (url.pathname.replace(/\/+$/, "") || (preset.path ?? ""));
+  const isOpenAI = /(^|\.)api\.openai\.com$/.test(url.hostname);
+  return { preset, options, baseURL, host: url.host, isOpenAI, apiKey: options.apiKey ?? setting(preset.keyVariable) };
+}
+
+/** A provider's own hosted service always wants a key; anyone else's server may not. */
+export function checkKeyIsSet({ preset, baseURL, isOpenAI, apiKey }: Endpoint): void {
+  const hosted = isOpenAI || (baseURL === preset.baseURL && baseURL.startsWith("https:"));
+  if (hosted && !apiKey) {
+    throw new RingiError("authentication", `No key for ${preset.provider}. Set ${preset.keyVariable} or pass apiKey.`);
+  }
+}
+
+export function checkCount(name: string, value: number | undefined, least: number): void {
+  const most = 2 ** 31 - 1;
+  if (value === undefined || (Number.isInteger(value) && value >= least && value <= most)) return;
+  throw new RingiError("invalid_config", `${name} is ${value}. Give a whole number from ${least} to ${most}.`);
+}
+
+function parseBaseURL(preset: Preset, text: string | undefined): URL {
+  const url = text && URL.canParse(text) ? new URL(text) : undefined;
+  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password && !url.search) return url;
+  // The text is left out of the message, as it may hold a password.
+  throw new RingiError(
+    "invalid_config",
+    `The base URL for ${preset.provider} is ${text ? "not usable" : "missing"}. ` +
+      `Set ${preset.urlVariable ? `${preset.urlVariable} or ` : ""}baseURL to an http(s) URL with no login or query in it.`,
+  );
+}

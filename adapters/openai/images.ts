@@ -1,0 +1,56 @@
+import { RingiError } from "../../src/agent/errors.ts";
+import type { Media } from "../../src/agent/message.ts";
+import { Connection, readJson } from "./connection.ts";
+import { resolveEndpoint } from "./endpoint.ts";
+import { Failure } from "./failure.ts";
+import type { ConnectionOptions } from "./options.ts";
+import { presets } from "./presets.ts";
+
+const DEFAULT_MODEL = "gpt-image-2.6-flare";
+const MAX_PROMPT = 32_000;
+const TIMEOUT_MS = 300_000;
+
+export interface ImageOptions extends ConnectionOptions {
+  /** Such as `1024x1024`. */
+  size?: string;
+  quality?: string;
+}
+
+export interface ImageModel {
+  generate(prompt: string, signal?: AbortSignal): Promise<Media[]>;
+}
+
+interface Images {
+  data?: { b64_json?: string }[];
+  output_format?: string;
+}
+
+export function openaiImages(id: string = DEFAULT_MODEL, options: ImageOptions = {}): ImageModel {
+  let connection: Connection | undefined;
+  return {
+    async generate(prompt, signal): Promise<Media[]> {
+      if (!prompt.trim() || prompt.length > MAX_PROMPT) {
+        throw new RingiError("invalid_input", `Describe the image in 1 to ${MAX_PROMPT} characters.`);
+      }
+      connection ??= new Connection(resolveEndpoint(presets.openai, options));
+      return connection.exchange({
+        path: "/images/generations",
+        body: { model: id, prompt, size: options.size, quality: options.quality },
+        signal,
+        timeoutMs: TIMEOUT_MS,
+        read: async (response) => readImages(await readJson(response)),
+      });
+    },
+  };
+}
+
+function readImages({ data = [], output_format }: Images): Media[] {
+  const format = output_format === "jpeg" || output_format === "webp" ? output_format : "png";
+  const images = data.flatMap(({ b64_json }, index): Media[] =>
+    b64_json
+      ? [{ kind: "image", mimeType: `image/${format}`, name: `image-${index + 1}.${format}`, data: b64_json }]
+      : [],
+  );
+  if (images.length === 0) throw new Failure("provider", "the reply holds no image in base64");
+  return images;
+}

@@ -1,0 +1,120 @@
+import { RingiError } from "../../src/agent/errors.ts";
+import type { Media } from "../../src/agent/message.ts";
+import type { Model, ModelDelta, ModelReply, ModelRequest } from "../../src/agent/model.ts";
+import { audioFormat } from "./audio.ts";
+import { ChatReader } from "./chat-reader.ts";
+import { chatRequest } from "./chat-request.ts";
+import { Connection, readJson } from "./connection.ts";
+import { Draft } from "./draft.ts";
+import { setting } from "./endpoint.ts";
+import { readEvents } from "./events.ts";
+import { Failure } from "./failure.ts";
+import type { ModelOptions } from "./options.ts";
+import type { Preset } from "./presets.ts";
+import { ResponsesReader } from "./responses-reader.ts";
+import { responsesRequest } from "./responses-request.ts";
+import { accepts, resolveTarget, type Target } from "./target.ts";
+
+const DEFAULT_MODEL = "gpt-6-luna";
+const TIMEOUT_MS = 120_000;
+/** A model that thinks hard can be silent for minutes. */
+const THINKING_TIMEOUT_MS = 600_000;
+const MAX_AUDIO_MB = 25;
+
+const protocols = {
+  chat: { path: "/chat/completions", write: chatRequest, Reader: ChatReader },
+  responses: { path: "/responses", write: responsesRequest, Reader: ResponsesReader },
+};
+
+export function createModel(preset: Preset, id: string | undefined, options: ModelOptions): Model {
+  const transcriber = options.transcriptionModel ?? preset.transcriptionModel;
+  return transcriber ? new TranscribingModel(preset, id, options) : new CompatibleModel(preset, id, options);
+}
+
+/** Reads the environment at first use, so it may be built before `.env` is loaded. */
+class CompatibleModel implements Model {
+  readonly #preset: Preset;
+  readonly #id: string | undefined;
+  readonly #options: ModelOptions;
+  #connected: { target: Target; connection: Connection } | undefined;
+
+  constructor(preset: Preset, id: string | undefined, options: ModelOptions) {
+    this.#preset = preset;
+    this.#id = id;
+    this.#options = options;
+  }
+
+  get id(): string {
+    return this.#connected?.target.id ?? this.#id ?? setting("RINGI_MODEL") ?? DEFAULT_MODEL;
+  }
+
+  get provider(): string {
+    return this.#preset.provider;
+  }
+
+  accepts(media: Media): boolean {
+    return accepts(this.#target(), media);
+  }
+
+  async respond(request: ModelRequest, onDelta: (delta: ModelDelta) => void): Promise<ModelReply> {
+    const { target, connection } = this.connect();
+    const { path, write, Reader } = protocols[target.protocol];
+    const { signal } = request;
+    let started = false;
+    const relay = (delta: ModelDelta): void => {
+      // Events that had already arrived must not outlive a Stop.
+      signal.throwIfAborted();
+      started = delta.type !== "restart";
+      onDelta(delta);
+    };
+    return connection.exchange({
+      path,
+      body: write(target, request),
+      signal,
+      timeoutMs: request.reasoningEffort?.endsWith("high") ? THINKING_TIMEOUT_MS : TIMEOUT_MS,
+      async read(response, alive): Promise<ModelReply> {
+        const reader = new Reader(new Draft(target, request, relay));
+        await readEvents(response, reader, alive);
+        return reader.reply();
+      },
+      onRetry(): void {
+        if (started) relay({ type: "restart" });
+      },
+    });
+  }
+
+  protected connect(): { target: Target; connection: Connection } {
+    const target = this.#target();
+    this.#connected ??= { target, connection: new Connection(target) };
+    return this.#connected;
+  }
+
+  #target(): Target {
+    return this.#connected?.target ?? resolveTarget(this.#preset, this.id, this.#options);
+  }
+}
+
+class TranscribingModel extends CompatibleModel {
+  async transcribe(audio: Media, signal: AbortSignal): Promise<string> {
+    const { target, connection } = this.connect();
+    const bytes = Buffer.from(audio.data, "base64");
+    if (bytes.length > MAX_AUDIO_MB * 2 ** 20) {
+      throw new RingiError("invalid_input", `Audio over ${MAX_AUDIO_MB} MB cannot be transcribed. Send it in parts.`);
+    }
+    const body = new FormData();
+    body.set("model", target.options.transcriptionModel ?? target.preset.transcriptionModel);
+    // The format is told from the file's extension.
+    body.set("file", new Blob([bytes], { type: audio.mimeType }), `audio.${audioFormat(audio)}`);
+    return connection.exchange({
+      path: "/audio/transcriptions",
+      body,
+      signal,
+      timeoutMs: TIMEOUT_MS,
+      async read(response): Promise<string> {
+        const { text }: { text?: unknown } = await readJson(response);
+        if (typeof text !== "string") throw new Failure("provider", "the reply holds no transcript");
+        return text;
+      },
+    });
+  }
+}

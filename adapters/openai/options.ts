@@ -1,0 +1,27 @@
+import type { Media } from "../../src/agent/message.ts";
+
+export type Protocol = "responses" | "chat";
+
+export interface ConnectionOptions {
+  baseURL?: string;
+  /** A function is asked before every request, so it can hand out short-lived tokens. */
+  apiKey?: string | (() => string | Promise<string>);
+  headers?: Record<string, string>;
+  /** Further attempts after a failure that may pass. 2 by default. */
+  maxRetries?: number;
+  /** How long the provider may stay silent, before its reply or in the middle of it. */
+  timeoutMs?: number;
+  /** Merged into each request body, over Ringi's own fields. `undefined` removes a field. */
+  extraBody?: Record<string, unknown>;
+}
+
+export interface ModelOptions extends ConnectionOptions {
+  protocol?: Protocol;
+  temperature?: number;
+  maxTokens?: number;
+  /** What the model takes besides text, where the preset's guess is wrong. */
+  accepts?: Media["kind"][] | ((media: Media) => boolean);
+  /** Makes a model that can speak answer aloud, in this voice. */
+  voice?: string;
+  transcriptionModel?: string;
+}

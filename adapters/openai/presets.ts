@@ -1,0 +1,109 @@
+/** Where a provider lives and how it departs from OpenAI's API. */
+export interface Preset {
+  provider: string;
+  baseURL?: string;
+  urlVariable?: string;
+  /** Added to a base URL that names a host alone. */
+  path?: string;
+  keyVariable?: string;
+  /** The MIME types that a prompt may hold. */
+  media: RegExp;
+  maxTokensField: "max_tokens" | "max_completion_tokens";
+  maxTemperature?: number;
+  transcriptionModel?: string;
+  quirks: Quirk[];
+}
+
+type Quirk =
+  | "ignores-response-format"
+  | "ignores-tool-choice"
+  | "nests-reasoning-effort"
+  /** Refuses a tool call in the history that carries no thought signature. */
+  | "needs-thought-signature";
+
+const images = /^image\/(png|jpeg|webp|gif)$/;
+const imagesAndPdf = /^(image\/(png|jpeg|webp|gif)|application\/pdf)$/;
+const googleMedia = /^(image\/(png|jpeg|webp|heic|heif)|audio\/(wav|x-wav|mpeg|mp3))$/;
+
+export const presets = {
+  openai: {
+    provider: "openai",
+    baseURL: "https://api.openai.com/v1",
+    urlVariable: "OPENAI_BASE_URL",
+    path: "/v1",
+    keyVariable: "OPENAI_API_KEY",
+    media: imagesAndPdf,
+    maxTokensField: "max_tokens",
+    transcriptionModel: "gpt-transcribe",
+    quirks: [],
+  },
+  azure: {
+    provider: "azure",
+    urlVariable: "AZURE_OPENAI_ENDPOINT",
+    path: "/openai/v1",
+    keyVariable: "AZURE_OPENAI_API_KEY",
+    media: images,
+    maxTokensField: "max_completion_tokens",
+    quirks: [],
+  },
+  anthropic: {
+    provider: "anthropic",
+    baseURL: "https://api.anthropic.com/v1",
+    path: "/v1",
+    keyVariable: "ANTHROPIC_API_KEY",
+    media: images,
+    maxTokensField: "max_tokens",
+    maxTemperature: 1,
+    quirks: ["ignores-response-format"],
+  },
+  gemini: {
+    provider: "gemini",
+    baseURL: "https://generativelanguage.googleapis.com/v1beta/openai",
+    keyVariable: "GEMINI_API_KEY",
+    media: googleMedia,
+    maxTokensField: "max_tokens",
+    quirks: ["needs-thought-signature"],
+  },
+  vertex: {
+    provider: "vertex",
+    urlVariable: "VERTEX_BASE_URL",
+    keyVariable: "VERTEX_ACCESS_TOKEN",
+    media: googleMedia,
+    maxTokensField: "max_tokens",
+    quirks: ["needs-thought-signature"],
+  },
+  ollama: {
+    provider: "ollama",
+    baseURL: "http://127.0.0.1:11434/v1",
+    urlVariable: "OLLAMA_BASE_URL",
+    path: "/v1",
+    keyVariable: "OLLAMA_API_KEY",
+    media: /^image\/(png|jpeg|webp)$/,
+    maxTokensField: "max_tokens",
+    quirks: ["ignores-tool-choice"],
+  },
+  openrouter: {
+    provider: "openrouter",
+    baseURL: "https://openrouter.ai/api/v1",
+    keyVariable: "OPENROUTER_API_KEY",
+    media: /^(image\/(png|jpeg|webp|gif)|application\/pdf|audio\/(wav|x-wav|mpeg|mp3)|video\/(mp4|mpeg|webm))$/,
+    maxTokensField: "max_tokens",
+    quirks: ["nests-reasoning-effort"],
+  },
+} satisfies Record<string, Preset>;
+
+/** OpenAI's model families, which keep their rules behind Azure and proxies too. */
+export const families = {
+  reasons: /^(o\d|gpt-([5-9]|\d\d\b)(?!.*-chat))/,
+  cannotReason: /^(gpt-(3|4|audio)|chatgpt)/,
+  /** On Chat Completions these take tools only with reasoning switched off. */
+  toolsOrReasoning: /^gpt-(5\.[4-9]|[6-9])/,
+  /** These are served by Chat Completions alone, and take no pictures. */
+  hears: /^gpt-.*audio/,
+};
+
+export function vertexURL(project: string, location = "global"): string {
+  const region = encodeURIComponent(location);
+  const host = region === "global" ? "aiplatform.googleapis.com" : `${region}-aiplatform.googleapis.com`;
+  return `https://${host}/v1/projects/${encodeURIComponent(project)}/locations/${region}/endpoints/openapi`;
+}

@@ -1,0 +1,71 @@
+import type { Media, Message } from "../../src/agent/message.ts";
+import type { JsonSchema, ModelRequest, OutputFormat, ReasoningEffort } from "../../src/agent/model.ts";
+import { families } from "./presets.ts";
+import { strictSchema } from "./strict-schema.ts";
+import { accepts, essence, type Target } from "./target.ts";
+
+// What the requests of both protocols have in common.
+
+export type Body = Record<string, unknown>;
+
+/** A provider refuses a name outside its alphabet, even one that the model itself made up earlier. */
+export function wireName(name: string): string {
+  return name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
+}
+
+export function schemaFormat(name: string, schema: JsonSchema): Body {
+  const strict = strictSchema(schema);
+  return { name: wireName(name), schema: strict ?? schema, strict: strict !== undefined };
+}
+
+/** The messages, led by a word on the output format where the request's own field is not enough. */
+export function promptOf(target: Target, { messages, output }: ModelRequest): Message[] {
+  const content = output && formatNote(target, output, messages);
+  return content ? [{ role: "system", content }, ...messages] : messages;
+}
+
+function formatNote({ preset }: Target, output: OutputFormat, messages: Message[]): string | undefined {
+  const note = "Answer with JSON alone, with no code fence or other text.";
+  if (preset.quirks.includes("ignores-response-format")) {
+    return output.kind === "json" ? note : `${note} It must fit this JSON Schema: ${JSON.stringify(output.schema)}`;
+  }
+  // OpenAI refuses JSON mode unless the prompt has the word in it.
+  const said = (message: Message): boolean => message.role !== "tool" && /json/i.test(message.content);
+  return output.kind === "json" && !messages.some(said) ? note : undefined;
+}
+
+export function effortOf({ id }: Target, request: ModelRequest): ReasoningEffort | undefined {
+  return families.cannotReason.test(id) ? undefined : request.reasoningEffort;
+}
+
+export function temperatureOf(
+  { id, preset, options }: Target,
+  effort: ReasoningEffort | undefined,
+): number | undefined {
+  if (options.temperature === undefined || (families.reasons.test(id) && effort !== "none")) return undefined;
+  return Math.min(options.temperature, preset.maxTemperature ?? Number.POSITIVE_INFINITY);
+}
+
+export interface PartWriter {
+  text(text: string): Body;
+  media(media: Media): Body;
+}
+
+/** History may hold media that another model took. This one is told what it is missing. */
+export function contentOf(target: Target, write: PartWriter, text: string, media: Media[] = []): string | Body[] {
+  if (media.length === 0) return text;
+  const parts = media.map((each) =>
+    accepts(target, each)
+      ? write.media(each)
+      : write.text(`[An attachment of type ${each.mimeType} is left out: this model cannot take it.]`),
+  );
+  return text ? [write.text(text), ...parts] : parts;
+}
+
+export function dataURL(media: Media): string {
+  return `data:${essence(media)};base64,${media.data}`;
+}
+
+export function filePart(media: Media): Body {
+  return { filename: media.name ?? `file.${essence(media).split("/")[1]}`, file_data: dataURL(media) };
+}

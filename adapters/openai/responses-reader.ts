@@ -1,0 +1,96 @@
+import type { ModelReply } from "../../src/agent/model.ts";
+import type { Draft } from "./draft.ts";
+import type { EventReader } from "./events.ts";
+import { endedEarly, refusal } from "./failure.ts";
+
+interface Event {
+  type?: string;
+  delta?: string;
+  summary_index?: number;
+  item?: Item;
+  response?: Outcome;
+}
+
+interface Outcome {
+  status?: string;
+  output?: Item[];
+  usage?: unknown;
+  error?: unknown;
+  incomplete_details?: { reason?: string } | null;
+}
+
+type Item =
+  | { type: "function_call"; call_id?: string; name: string; arguments?: string }
+  | { type: "reasoning"; encrypted_content?: string | null }
+  | { type: "message"; phase?: string | null; content?: { text?: string; refusal?: string }[] };
+
+/** Assembles a Responses stream. */
+export class ResponsesReader implements EventReader {
+  readonly #draft: Draft;
+  readonly #items: Item[] = [];
+  #streamedText = false;
+  #outcome: Outcome | undefined;
+
+  constructor(draft: Draft) {
+    this.#draft = draft;
+  }
+
+  take(event: Event): boolean {
+    switch (event.type) {
+      case "response.output_text.delta":
+      case "response.refusal.delta":
+        this.#streamedText = true;
+        this.#draft.text(event.delta ?? "");
+        break;
+      case "response.reasoning_summary_text.delta":
+      case "response.reasoning_text.delta":
+        this.#draft.reasoning(event.delta ?? "");
+        break;
+      case "response.reasoning_summary_part.added":
+        if (event.summary_index) this.#draft.reasoning("\n\n");
+        break;
+      case "response.output_item.added":
+        if (event.item?.type === "message" && this.#streamedText) this.#draft.text("\n\n");
+        break;
+      // Only here is an item's encrypted content final.
+      case "response.output_item.done":
+        if (event.item) this.#items.push(event.item);
+        break;
+      case "response.completed":
+      case "response.incomplete":
+      case "response.failed":
+        this.#outcome = { ...event.response, status: event.type.slice("response.".length) };
+        return true;
+      case "error":
+        throw refusal(event);
+    }
+    return false;
+  }
+
+  takeWhole(reply: Outcome): void {
+    this.#outcome = reply;
+  }
+
+  reply(): ModelReply {
+    const { status, output = [], usage, error, incomplete_details } = this.#outcome ?? {};
+    if (status === "failed") throw refusal(error ?? "the response failed");
+    if (status !== "completed" && status !== "incomplete") throw endedEarly();
+    const items = this.#items.length > 0 ? this.#items : output;
+    for (const item of items) this.#takeItem(item);
+    // Without `store`, a reasoning item that has no encrypted content cannot be replayed.
+    const reasoning = items.filter((item) => item.type === "reasoning" && item.encrypted_content);
+    if (reasoning.length > 0) this.#draft.fields.reasoning = reasoning;
+    const cutOff = incomplete_details?.reason === "content_filter" ? "filtered" : "length";
+    return this.#draft.finish(status === "completed" ? "complete" : cutOff, usage);
+  }
+
+  #takeItem(item: Item): void {
+    const draft = this.#draft;
+    if (item.type === "function_call") {
+      draft.calls.push({ id: item.call_id ?? "", name: item.name, arguments: item.arguments ?? "", fields: {} });
+    } else if (item.type === "message") {
+      if (item.phase) draft.fields.phase = item.phase;
+      if (!this.#streamedText) for (const part of item.content ?? []) draft.text(part.text ?? part.refusal ?? "");
+    }
+  }
+}

@@ -1,0 +1,83 @@
+import { unreachable } from "../../src/agent/errors.ts";
+import type { Message } from "../../src/agent/message.ts";
+import type { ModelRequest, OutputFormat } from "../../src/agent/model.ts";
+import { families } from "./presets.ts";
+import {
+  type Body,
+  contentOf,
+  dataURL,
+  effortOf,
+  filePart,
+  type PartWriter,
+  promptOf,
+  schemaFormat,
+  temperatureOf,
+  wireName,
+} from "./request.ts";
+import { type Target, unseal } from "./target.ts";
+
+const parts: PartWriter = {
+  text: (text) => ({ type: "input_text", text }),
+  media: (media) =>
+    media.kind === "image"
+      ? { type: "input_image", image_url: dataURL(media), detail: "auto" }
+      : { type: "input_file", ...filePart(media) },
+};
+
+export function responsesRequest(target: Target, request: ModelRequest): Body {
+  const { tools, toolChoice, output } = request;
+  const effort = effortOf(target, request);
+  return {
+    model: target.id,
+    input: promptOf(target, request).flatMap((message) => writeItems(target, message)),
+    stream: true,
+    store: false,
+    include: families.cannotReason.test(target.id) ? undefined : ["reasoning.encrypted_content"],
+    ...(tools.length > 0 && {
+      // Left unsaid, `strict` would make every optional parameter required.
+      tools: tools.map(({ name, description, parameters }) => ({
+        type: "function",
+        name,
+        description,
+        parameters,
+        strict: false,
+      })),
+      tool_choice: typeof toolChoice === "object" ? { type: "function", name: toolChoice.name } : toolChoice,
+    }),
+    text: output && { format: writeFormat(output) },
+    reasoning: effort && { effort, summary: effort === "none" ? undefined : "auto" },
+    temperature: temperatureOf(target, effort),
+    max_output_tokens: target.options.maxTokens,
+  };
+}
+
+function writeItems(target: Target, message: Message): Body[] {
+  switch (message.role) {
+    case "system":
+    case "developer":
+      return [{ role: message.role, content: message.content }];
+    case "user":
+      return [{ role: "user", content: contentOf(target, parts, message.content, message.media) }];
+    case "assistant": {
+      const { reasoning = [], phase } = unseal(target, message.opaque) ?? {};
+      const items: Body[] = message.content ? [{ role: "assistant", content: message.content, phase }] : [];
+      for (const call of message.toolCalls) {
+        items.push({ type: "function_call", call_id: call.id, name: wireName(call.name), arguments: call.arguments });
+      }
+      // Reasoning that led to nothing is refused.
+      return items.length > 0 ? [...(reasoning as Body[]), ...items] : [];
+    }
+    case "tool": {
+      const output = contentOf(target, parts, message.content, message.media);
+      return [{ type: "function_call_output", call_id: message.callId, output }];
+    }
+    default:
+      return unreachable(message);
+  }
+}
+
+function writeFormat(output: OutputFormat): Body {
+  return output.kind === "json"
+    ? { type: "json_object" }
+    : { type: "json_schema", ...schemaFormat(output.name, output.schema) };
+}

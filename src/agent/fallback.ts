@@ -1,0 +1,52 @@
+import { RingiError } from "./errors.ts";
+import type { Model, ModelDelta, ModelReply } from "./model.ts";
+
+/**
+ * Asks each model in turn until one answers. If none does, the error has the first one's code, since that is the
+ * model that was wanted.
+ */
+export function fallback(primary: Model, ...others: Model[]): Model {
+  const models = [primary, ...others];
+  const transcribers = models.flatMap((model) => model.transcribe?.bind(model) ?? []);
+  return {
+    get id(): string {
+      return primary.id;
+    },
+    get provider(): string {
+      return primary.provider;
+    },
+    accepts: (media) => primary.accepts?.(media) ?? false,
+    respond(request, onDelta): Promise<ModelReply> {
+      let started = false;
+      const relay = (delta: ModelDelta): void => {
+        started = delta.type !== "restart";
+        onDelta(delta);
+      };
+      return firstToAnswer(models, request.signal, (model) => {
+        if (started) relay({ type: "restart" });
+        return model.respond(request, relay);
+      });
+    },
+    ...(transcribers.length > 0 && {
+      transcribe: (audio, signal) => firstToAnswer(transcribers, signal, (transcribe) => transcribe(audio, signal)),
+    }),
+  };
+}
+
+async function firstToAnswer<C, T>(
+  candidates: C[],
+  signal: AbortSignal,
+  ask: (candidate: C) => Promise<T>,
+): Promise<T> {
+  const errors: RingiError[] = [];
+  for (const candidate of candidates) {
+    try {
+      return await ask(candidate);
+    } catch (error) {
+      if (signal.aborted || !(error instanceof RingiError)) throw error;
+      errors.push(error);
+    }
+  }
+  const message = errors.map((error) => error.message).join(" The next model failed too: ");
+  throw new RingiError(errors[0]?.code ?? "internal", message, { cause: errors[0] });
+}
