@@ -1,0 +1,75 @@
+import pg from "pg";
+import { DataSource, EntitySchema, type EntitySchemaOptions } from "typeorm";
+import { migrations } from "../../migrations/index.ts";
+import type { Log } from "../../src/agent/log.ts";
+import type { DataDirectory } from "./embedded/directory.ts";
+import { LinkStream } from "./embedded/link.ts";
+import { storable } from "./parameters.ts";
+import { tables } from "./stores/tables.ts";
+
+export interface Connection {
+  source: DataSource;
+  /** TypeORM's own pool. Plain SQL goes straight to it, so errors keep their code and carry no parameters. */
+  pool: pg.Pool;
+  /** A connection outside the pool. */
+  newClient(): pg.Client;
+}
+
+const POOL_SIZE = 10;
+
+/** Every statement passes through here, TypeORM's too. */
+class Client extends pg.Client {
+  constructor(config?: pg.ClientConfig) {
+    super(config);
+    // A lost connection also fails the next statement. Unheard, the event would end the process.
+    this.on("error", () => {});
+  }
+
+  override query(statement: unknown, values?: unknown, ...rest: unknown[]): never {
+    const parameters = Array.isArray(values) ? values.map(storable) : values;
+    return Reflect.apply(super.query, this, [statement, parameters, ...rest]) as never;
+  }
+}
+
+export async function connect(target: string | DataDirectory, log: Log): Promise<Connection> {
+  const config = typeof target === "string" ? serverConfig(target) : embeddedConfig(target);
+  const source = new DataSource({
+    type: "postgres",
+    driver: pg,
+    schema: "ringi",
+    entities: tables.map((table) => new EntitySchema(table as EntitySchemaOptions<unknown>)),
+    migrations,
+    installExtensions: false,
+    // TypeORM prints a failed migration to the console even when logging is off.
+    logger: "debug",
+    poolErrorHandler: (error: Error) => log.warn({ reason: error.message }, "Lost an idle database connection"),
+    extra: { ...config, Client, max: POOL_SIZE, idleTimeoutMillis: 60_000, allowExitOnIdle: true },
+  });
+  await source.initialize();
+  return {
+    source,
+    pool: (source.driver as unknown as { master: pg.Pool }).master,
+    newClient: () => new Client(config),
+  };
+}
+
+function serverConfig(url: string): pg.PoolConfig {
+  return {
+    connectionString: url,
+    application_name: "ringi",
+    connectionTimeoutMillis: 10_000,
+    keepAlive: true,
+    keepAliveInitialDelayMillis: 10_000,
+    // A frozen process must not keep its row locks for longer than its jobs.
+    onConnect: (client) => client.query("SET idle_in_transaction_session_timeout = '10s'"),
+  };
+}
+
+function embeddedConfig(directory: DataDirectory): pg.PoolConfig {
+  return {
+    user: "postgres",
+    ssl: false,
+    connectionTimeoutMillis: 60_000,
+    stream: () => new LinkStream(() => directory.connect()),
+  };
+}

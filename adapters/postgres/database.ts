@@ -1,0 +1,185 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Pool, PoolClient, QueryConfig, QueryResult } from "pg";
+import type { EntitySchemaOptions, ObjectLiteral, Repository } from "typeorm";
+import { RingiError } from "../../src/agent/errors.ts";
+import { type Log, silentLog } from "../../src/agent/log.ts";
+import type { Connection } from "./connect.ts";
+import { checkUrl, diagnose } from "./diagnose.ts";
+import type { DataDirectory, Role } from "./embedded/directory.ts";
+import { upkeep } from "./embedded/upkeep.ts";
+import { Notifications } from "./notifications.ts";
+
+export interface Sql {
+  /** Runs one statement and gives its rows. */
+  query<Row>(text: string, params?: unknown[]): Promise<Row[]>;
+}
+
+export type Location = { url: string } | { dataDir: string };
+
+const STATEMENT_MS = 60_000;
+const HEALTH_MS = 2000;
+const CLOSE_MS = 5000;
+const UPKEEP_MS = 60_000;
+
+interface Opened extends Connection {
+  applied: string[];
+  notifications: Notifications;
+}
+
+/** Embedded or server Postgres. Nothing is loaded or opened before first use. */
+export class Database implements Sql {
+  readonly embedded: boolean;
+  /** A data directory admits one bot at a time, and any number of guests. */
+  readonly role: Role;
+  readonly #location: Location;
+  readonly #log: Log;
+  readonly #cleanups: (() => unknown)[] = [];
+  #opening: Promise<Opened> | undefined;
+  #closing: Promise<void> | undefined;
+
+  constructor(location: Location, options: { log?: Log; role?: Role } = {}) {
+    this.embedded = !("url" in location);
+    this.role = options.role ?? "guest";
+    this.#location = location;
+    this.#log = options.log ?? silentLog;
+  }
+
+  /** Connects and migrates, once, and gives the names of the migrations applied. A failed open may be tried again. */
+  async open(): Promise<string[]> {
+    return (await this.#opened()).applied;
+  }
+
+  /** After `timeoutMs` the connection is given up, though the statement may still take effect. */
+  async query<Row>(text: string, params?: unknown[], timeoutMs = STATEMENT_MS): Promise<Row[]> {
+    return run((await this.#opened()).pool, text, params, timeoutMs);
+  }
+
+  /** `work` must use only the `sql` it is given: on the embedded database everything else waits for it to end. */
+  async transaction<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
+    const client = await (await this.#opened()).pool.connect();
+    let over = false;
+    const sql: Sql = {
+      async query(text, params) {
+        if (over) throw new RingiError("internal", "A statement was sent to a transaction that is over.");
+        return run(client, text, params, STATEMENT_MS);
+      },
+    };
+    try {
+      await sql.query("BEGIN");
+      const result = await work(sql);
+      over = true;
+      await commit(client);
+      client.release();
+      return result;
+    } catch (error) {
+      over = true;
+      await rollBack(client);
+      throw error;
+    }
+  }
+
+  /** For the tables listed in stores/tables.ts. */
+  async repository<Row extends ObjectLiteral>(table: EntitySchemaOptions<Row>): Promise<Repository<Row>> {
+    return (await this.#opened()).source.getRepository<Row>(table.name);
+  }
+
+  /** Survives a lost connection, but misses what is sent until it is back. Keeps the process alive until `close`. */
+  async listen(channel: string, onPayload: (payload: string) => void): Promise<void> {
+    await (await this.#opened()).notifications.listen(channel, onPayload);
+  }
+
+  healthy(): Promise<boolean> {
+    const answered = this.query("SELECT 1", [], HEALTH_MS).then(
+      () => true,
+      () => false,
+    );
+    return Promise.race([answered, sleep(HEALTH_MS, false, { ref: false })]);
+  }
+
+  /** Cleanups run newest first, so one added after `open` can still use the database. */
+  onClose(cleanup: () => unknown): void {
+    this.#cleanups.push(cleanup);
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= (async () => {
+      await this.#opening?.catch(() => {});
+      await this.#cleanUp();
+      this.#opening = undefined;
+    })();
+    return this.#closing;
+  }
+
+  #opened(): Promise<Opened> {
+    if (!this.#opening && this.#closing) throw new RingiError("storage", "The database is closed. Open a new one.");
+    this.#opening ??= this.#connect().catch(async (error: unknown) => {
+      await this.#cleanUp();
+      this.#opening = undefined;
+      throw diagnose(error, this.#location);
+    });
+    return this.#opening;
+  }
+
+  async #connect(): Promise<Opened> {
+    // The embedded engine starts on its own thread while TypeORM loads on this one.
+    const [target, { connect }, { migrate }] = await Promise.all([
+      this.#target(),
+      import("./connect.ts"),
+      import("./migrate.ts"),
+    ]);
+    const connection = await connect(target, this.#log);
+    this.onClose(() => Promise.race([connection.source.destroy(), sleep(CLOSE_MS, undefined, { ref: false })]));
+    const applied = await migrate(connection.source);
+    const notifications = new Notifications(connection.newClient, this.#log);
+    this.onClose(() => notifications.close());
+    return { ...connection, applied, notifications };
+  }
+
+  async #target(): Promise<string | DataDirectory> {
+    if ("url" in this.#location) {
+      checkUrl(this.#location.url);
+      return this.#location.url;
+    }
+    const { DataDirectory } = await import("./embedded/directory.ts");
+    const directory = await DataDirectory.open(this.#location.dataDir, this.role, this.#log);
+    const timer = setInterval(() => {
+      if (directory.owned) upkeep(this).catch((err: unknown) => this.#log.warn({ err }, "Could not vacuum"));
+    }, UPKEEP_MS).unref();
+    this.onClose(() => {
+      clearInterval(timer);
+      return directory.close();
+    });
+    return directory;
+  }
+
+  async #cleanUp(): Promise<void> {
+    for (const cleanup of this.#cleanups.splice(0).reverse()) {
+      try {
+        await cleanup();
+      } catch (err) {
+        this.#log.warn({ err }, "The database did not close cleanly");
+      }
+    }
+  }
+}
+
+async function run<Row>(on: Pool | PoolClient, text: string, params: unknown[] = [], ms: number): Promise<Row[]> {
+  const result: QueryResult | QueryResult[] = await on.query({ text, query_timeout: ms } as QueryConfig, params);
+  // pg-boss sends scripts, which give a result for each statement.
+  return Array.isArray(result) ? result.flatMap(({ rows }) => rows) : result.rows;
+}
+
+async function commit(client: PoolClient): Promise<void> {
+  const { command } = await client.query({ text: "COMMIT", query_timeout: STATEMENT_MS } as QueryConfig);
+  // Postgres answers so, without an error, when the work has swallowed a failed statement.
+  if (command === "ROLLBACK") throw new RingiError("storage", "A statement failed, so its transaction was undone.");
+}
+
+async function rollBack(client: PoolClient): Promise<void> {
+  try {
+    await run(client, "ROLLBACK", [], CLOSE_MS);
+    client.release();
+  } catch {
+    client.release(true);
+  }
+}

@@ -1,0 +1,92 @@
+import { closeSync, fstatSync, fsyncSync, mkdirSync, openSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { type Extension, PGlite } from "@electric-sql/pglite";
+import { vector } from "@electric-sql/pglite-pgvector";
+import { bodyOf, MessageReader, typeOf } from "./wire.ts";
+
+const SETTINGS = [
+  // PGlite's fdatasync, the default, does nothing.
+  "wal_sync_method=fsync",
+  "shared_buffers=32MB",
+  "min_wal_size=32MB",
+];
+
+interface NodeFs {
+  stream_ops: { fsync?: (stream: { nfd: number }) => number };
+  tryFSOperation(operation: () => void): void;
+}
+
+/** PGlite's file system has no fsync of its own. */
+const realFsync: Extension = {
+  name: "fsync",
+  async setup(_database, options) {
+    const install = ({ NODEFS }: { NODEFS: NodeFs }): void => {
+      NODEFS.stream_ops.fsync = ({ nfd }) => {
+        NODEFS.tryFSOperation(() => flush(nfd));
+        return 0;
+      };
+    };
+    return { emscriptenOpts: { ...options, preRun: [...options.preRun, install] } };
+  },
+};
+
+/** Builds the cluster beside its place and moves it there whole, so that a crash leaves all of it or none. */
+export async function createCluster(path: string): Promise<void> {
+  const draft = `${path}.new`;
+  rmSync(draft, { recursive: true, force: true });
+  mkdirSync(draft, { mode: 0o700 });
+  await (await PGlite.create({ dataDir: draft })).close();
+  for (const file of readdirSync(draft, { recursive: true, encoding: "utf8" })) flushPath(join(draft, file));
+  flushPath(draft);
+  renameSync(draft, path);
+  flushPath(dirname(path));
+}
+
+export async function startBackend(path: string): Promise<PGlite> {
+  let complaint: string | undefined;
+  try {
+    return await PGlite.create({
+      dataDir: path,
+      extensions: { vector, realFsync },
+      startParams: [
+        ...PGlite.defaultStartParams.filter((flag) => flag !== "-F"),
+        ...SETTINGS.flatMap((setting) => ["-c", setting]),
+      ],
+      onStderr(line) {
+        complaint ??= /(?:FATAL|PANIC): +(.*)/.exec(line)?.[1];
+        return false;
+      },
+    });
+  } catch (error) {
+    throw new Error(complaint ?? (error as Error).message);
+  }
+}
+
+export async function execute(backend: PGlite, request: Buffer): Promise<Buffer[]> {
+  const reader = new MessageReader();
+  const reply: Buffer[] = [];
+  await backend.execProtocolRawStream(request, {
+    syncToFs: false,
+    onRawData(bytes) {
+      for (const message of reader.read(bytes.slice())) reply.push(message);
+    },
+  });
+  // PGlite carries on after an error that ends a server's process, such as a failed write to the log.
+  const fatal = reply.find((message) => typeOf(message) === "E" && /\0V(FATAL|PANIC)\0/.test(bodyOf(message)));
+  if (fatal) throw new Error(/\0M([^\0]*)/.exec(bodyOf(fatal))?.[1]);
+  return reply;
+}
+
+function flushPath(path: string): void {
+  const descriptor = openSync(path, process.platform === "win32" ? "r+" : "r");
+  try {
+    flush(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+function flush(descriptor: number): void {
+  // Windows cannot sync a directory.
+  if (process.platform !== "win32" || fstatSync(descriptor).isFile()) fsyncSync(descriptor);
+}

@@ -1,0 +1,79 @@
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { MessageChannel, Worker } from "node:worker_threads";
+import { RingiError } from "../../../src/agent/errors.ts";
+import type { Log } from "../../../src/agent/log.ts";
+import { type Link, portLink } from "./link.ts";
+import type { Command, Task } from "./worker.ts";
+
+/** The major version of the Postgres inside PGlite. No other can read its files. */
+const POSTGRES_MAJOR = "19";
+const STOP_MS = 10_000;
+
+/** PGlite in a worker thread, started on demand and again after a crash. Only the directory's owner may use it. */
+export class Engine {
+  readonly #path: string;
+  readonly #log: Log;
+  #worker: Promise<Worker> | undefined;
+
+  constructor(path: string, log: Log) {
+    this.#path = path;
+    this.#log = log;
+  }
+
+  async connect(): Promise<Link> {
+    this.#worker ??= this.#start().catch((error: unknown) => {
+      this.#worker = undefined;
+      throw error;
+    });
+    const worker = await this.#worker;
+    const { port1, port2 } = new MessageChannel();
+    worker.postMessage({ kind: "connect", port: port2 } satisfies Command, [port2]);
+    return portLink(port1);
+  }
+
+  async stop(): Promise<void> {
+    const worker = await this.#worker?.catch(() => undefined);
+    if (!worker) return;
+    const deadline = setTimeout(() => void worker.terminate(), STOP_MS);
+    worker.postMessage({ kind: "stop" } satisfies Command);
+    await new Promise((resolve) => worker.once("exit", resolve));
+    clearTimeout(deadline);
+  }
+
+  async #start(): Promise<Worker> {
+    // A thread of its own gives back the memory that creating a cluster takes.
+    if (!existsSync(this.#path)) await once(this.#spawn("create"), "exit");
+    await this.#checkVersion();
+    const worker = this.#spawn("serve");
+    await new Promise((resolve, reject) => {
+      worker.once("message", resolve).once("error", reject);
+      worker.once("exit", () => reject(new Error("Postgres stopped while starting")));
+    });
+    worker.on("error", (err) => this.#log.error({ err }, "The embedded database crashed, and restarts on next use"));
+    worker.once("exit", () => {
+      this.#worker = undefined;
+    });
+    worker.unref();
+    return worker;
+  }
+
+  async #checkVersion(): Promise<void> {
+    const found = (await readFile(join(this.#path, "PG_VERSION"), "utf8")).trim();
+    if (found === POSTGRES_MAJOR) return;
+    throw new RingiError(
+      "storage",
+      `${this.#path} was written by Postgres ${found}, and this release embeds Postgres ${POSTGRES_MAJOR}. ` +
+        "Back it up with the release that wrote it, and restore that into an empty data directory.",
+    );
+  }
+
+  #spawn(kind: Task["kind"]): Worker {
+    const file = createRequire(import.meta.url).resolve("#built/adapters/postgres/embedded/worker.js");
+    // The host's flags, such as loaders or --input-type, would slow or break the thread.
+    return new Worker(file, { workerData: { kind, path: this.#path } satisfies Task, execArgv: [] });
+  }
+}

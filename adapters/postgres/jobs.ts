@@ -1,0 +1,97 @@
+import type { Db, PgBoss } from "pg-boss";
+import type { Log } from "../../src/agent/log.ts";
+import { bossOf, QUEUE_SCHEMA } from "./boss.ts";
+import type { Database, Sql } from "./database.ts";
+
+/** A job and the attempt it was handed out for. A statement about an outdated claim does nothing. */
+export interface Claim {
+  id: string;
+  retryCount: number;
+}
+
+/** A job that goes untouched for this long belongs to nobody. It is the least that pg-boss allows. */
+export const HEARTBEAT_MS = 10_000;
+
+const CHANNEL = "ringi_jobs";
+const FOR_EVER = 2 ** 31 - 1;
+
+const SETTINGS = {
+  policy: "key_strict_fifo",
+  heartbeatSeconds: HEARTBEAT_MS / 1000,
+  // A job that failed for good would block its key, and one that waited too long would be deleted.
+  retryLimit: FOR_EVER,
+  retentionSeconds: FOR_EVER,
+  expireInSeconds: 14 * 24 * 3600,
+  deleteAfterSeconds: 60,
+} as const;
+
+/**
+ * pg-boss has one retry delay for a failed job and for a dead worker's, and finds the latter in a pass of several
+ * writes. This takes any delay, and writes nothing when no job matches.
+ */
+const release = (condition: string): string => `
+  WITH released AS (
+    UPDATE ${QUEUE_SCHEMA}.job SET state = 'retry', heartbeat_on = NULL, start_after = now() + $2 * interval '1 ms'
+    WHERE name = $1 AND state = 'active' AND policy = 'key_strict_fifo' AND ${condition} RETURNING id
+  ) SELECT pg_notify('${CHANNEL}', $1) FROM released`;
+
+/** The stored jobs of one named queue. */
+export class Jobs {
+  readonly #database: Database;
+  readonly #boss: PgBoss;
+  readonly #name: string;
+  readonly #db: Db;
+
+  static async open(database: Database, name: string, log: Log): Promise<Jobs> {
+    const boss = await bossOf(database, log);
+    await boss.createQueue(name, SETTINGS);
+    return new Jobs(database, boss, name);
+  }
+
+  private constructor(database: Database, boss: PgBoss, name: string) {
+    this.#database = database;
+    this.#boss = boss;
+    this.#name = name;
+    // A connection that has gone silent must not stall the worker for longer than a heartbeat.
+    const timeoutMs = database.embedded ? undefined : HEARTBEAT_MS / 2;
+    this.#db = { executeSql: async (text, values) => ({ rows: await database.query(text, values, timeoutMs) }) };
+  }
+
+  async add(sql: Sql, id: string, key: string): Promise<void> {
+    const name = this.#name;
+    const db: Db = {
+      // The notification rides on pg-boss's INSERT, which saves a statement.
+      async executeSql(insert, values = []) {
+        const text = `WITH job AS (${insert}) SELECT id, pg_notify('${CHANNEL}', $${values.length + 1}) FROM job`;
+        return { rows: await sql.query(text, [...values, name]) };
+      },
+    };
+    await this.#boss.send(name, null, { id, singletonKey: key, db });
+  }
+
+  onAvailable(wake: () => void): Promise<void> {
+    return this.#database.listen(CHANNEL, (name) => name === this.#name && wake());
+  }
+
+  async claim(count: number): Promise<Claim[]> {
+    const jobs = await this.#boss.fetch(this.#name, { batchSize: count, db: this.#db });
+    return jobs.map(({ id, retryCount }) => ({ id, retryCount }));
+  }
+
+  /** Gives the ids of the claims that still stand. */
+  async touch(claims: Claim[]): Promise<Set<string>> {
+    return new Set((await this.#boss.touch(this.#name, claims, { db: this.#db })).settled);
+  }
+
+  async complete(claim: Claim): Promise<void> {
+    await this.#boss.complete(this.#name, claim, null, { db: this.#db });
+  }
+
+  async release({ id, retryCount }: Claim, delayMs: number): Promise<void> {
+    await this.#db.executeSql(release("id = $3 AND retry_count = $4"), [this.#name, delayMs, id, retryCount]);
+  }
+
+  async releaseUntouched(forMs: number): Promise<void> {
+    await this.#db.executeSql(release("heartbeat_on <= now() - $3 * interval '1 ms'"), [this.#name, 0, forMs]);
+  }
+}
