@@ -35,6 +35,7 @@ export class Draft {
   }
 
   text(text: string): void {
+    if (typeof text !== "string") throw new TypeError("its text is no string");
     this.#filter.write(text);
   }
 

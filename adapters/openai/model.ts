@@ -61,11 +61,14 @@ class CompatibleModel implements Model {
     const { path, write, Reader } = protocols[target.protocol];
     const { signal } = request;
     let started = false;
+    let inListener = false;
     const relay = (delta: ModelDelta): void => {
       // Events that had already arrived must not outlive a Stop.
       signal.throwIfAborted();
       started = delta.type !== "restart";
+      inListener = true;
       onDelta(delta);
+      inListener = false;
     };
     return connection.exchange({
       path,
@@ -74,8 +77,14 @@ class CompatibleModel implements Model {
       timeoutMs: request.reasoningEffort?.endsWith("high") ? THINKING_TIMEOUT_MS : TIMEOUT_MS,
       async read(response, alive): Promise<ModelReply> {
         const reader = new Reader(new Draft(target, request, relay));
-        await readEvents(response, reader, alive);
-        return reader.reply();
+        try {
+          await readEvents(response, reader, alive);
+          return reader.reply();
+        } catch (error) {
+          // Events are not validated one by one, which would cost more than reading them.
+          if (inListener || !(error instanceof TypeError)) throw error;
+          throw new Failure("provider", `an event has an unknown shape (${error.message})`);
+        }
       },
       onRetry(): void {
         if (started) relay({ type: "restart" });

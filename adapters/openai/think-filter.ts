@@ -15,6 +15,7 @@ export class ThinkFilter {
   #thinking = false;
   /** The backticks or tildes that opened the code we are in. */
   #code = "";
+  #lastText = "\n";
   #progress: "start" | "thought" | "answering" = "start";
 
   /** `leading` suits JSON, where a later tag is inside a string. */
@@ -55,6 +56,8 @@ export class ThinkFilter {
     const unfinished = UNFINISHED.exec(input)?.[0] ?? "";
     const settled = input.slice(0, input.length - unfinished.length);
     for (const { 0: token, index } of settled.matchAll(TOKENS)) {
+      // In the middle of a line, tildes are only decoration.
+      if (token[0] === "~" && (settled[index - 1] ?? this.#lastText.at(-1)) !== "\n") continue;
       if (token !== OPEN) this.#trackCode(token);
       else if (this.#opensSpan(settled.slice(0, index))) {
         this.#answer(settled.slice(0, index));
@@ -82,6 +85,7 @@ export class ThinkFilter {
   }
 
   #answer(text: string): void {
+    this.#lastText = text || this.#lastText;
     const shown = this.#progress === "thought" ? text.trimStart() : text;
     if (!shown) return;
     if (this.#progress !== "answering" && shown.trim()) this.#progress = "answering";

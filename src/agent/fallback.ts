@@ -1,4 +1,5 @@
 import { RingiError } from "./errors.ts";
+import type { Message } from "./message.ts";
 import type { Model, ModelDelta, ModelReply } from "./model.ts";
 
 /**
@@ -24,13 +25,23 @@ export function fallback(primary: Model, ...others: Model[]): Model {
       };
       return firstToAnswer(models, request.signal, (model) => {
         if (started) relay({ type: "restart" });
-        return model.respond(request, relay);
+        const messages = model === primary ? request.messages : request.messages.map((each) => fitted(each, model));
+        return model.respond({ ...request, messages }, relay);
       });
     },
     ...(transcribers.length > 0 && {
       transcribe: (audio, signal) => firstToAnswer(transcribers, signal, (transcribe) => transcribe(audio, signal)),
     }),
   };
+}
+
+/** The prompt was made for the primary model, and may hold media that this one refuses. */
+function fitted(message: Message, model: Model): Message {
+  if (!("media" in message) || !message.media) return message;
+  const media = message.media.filter((each) => model.accepts?.(each));
+  const missing = message.media.length - media.length;
+  if (missing === 0) return message;
+  return { ...message, media, content: `${message.content}\n[Attachments that this model cannot take: ${missing}]` };
 }
 
 async function firstToAnswer<C, T>(
