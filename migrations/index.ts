@@ -1,3 +1,15 @@
 import { Extensions1798156800000 } from "./1798156800000-extensions.ts";
+import { Sessions1798156801000 } from "./1798156801000-sessions.ts";
+import { Chat1798156802000 } from "./1798156802000-chat.ts";
+import { Memories1798156803000 } from "./1798156803000-memories.ts";
+import { Audit1798156804000 } from "./1798156804000-audit.ts";
+import { Knowledge1798156805000 } from "./1798156805000-knowledge.ts";
 
-export const migrations = [Extensions1798156800000];
+export const migrations = [
+  Extensions1798156800000,
+  Sessions1798156801000,
+  Chat1798156802000,
+  Memories1798156803000,
+  Audit1798156804000,
+  Knowledge1798156805000,
+];

@@ -1,0 +1,37 @@
+import type { Store } from "../../src/agent/store.ts";
+import { Database, type Location } from "./database.ts";
+import { PostgresAudit } from "./stores/audit.ts";
+import { PostgresMemories } from "./stores/memories.ts";
+import { PostgresSessions } from "./stores/sessions.ts";
+
+/** What an agent keeps in Postgres, with or without a bot around it. */
+export class PostgresStore implements Store {
+  readonly database: Database;
+  readonly sessions: PostgresSessions;
+  readonly memories: PostgresMemories;
+  readonly audit: PostgresAudit;
+
+  constructor(database: Database) {
+    this.database = database;
+    this.sessions = new PostgresSessions(database);
+    this.memories = new PostgresMemories(database);
+    this.audit = new PostgresAudit(database);
+  }
+
+  close(): Promise<void> {
+    return this.database.close();
+  }
+}
+
+export function locationFrom(env: NodeJS.ProcessEnv): Location {
+  const url = env.DATABASE_URL?.trim();
+  return url ? { url } : { dataDir: env.RINGI_DATA_DIR?.trim() || "./.ringi" };
+}
+
+/**
+ * A durable store, on a server by `url` or embedded in `dataDir`. By default it is the one that DATABASE_URL or
+ * RINGI_DATA_DIR names. It connects and migrates at first use.
+ */
+export function postgres(location: Location = locationFrom(process.env)): Store & { close(): Promise<void> } {
+  return new PostgresStore(new Database(location));
+}

@@ -1,0 +1,14 @@
+export { Agent, type RunOptions } from "./agent.ts";
+export type { Place } from "./audience.ts";
+export type { RunContext } from "./context.ts";
+export type { Decision } from "./decisions.ts";
+export { type ErrorCode, RingiError } from "./errors.ts";
+export type { RunEvent } from "./events.ts";
+export type { Message } from "./message.ts";
+export type { Model } from "./model.ts";
+export type { AgentOptions } from "./options.ts";
+export type { Pause } from "./pause.ts";
+export type { RunResult } from "./result.ts";
+export { type ApprovalPolicy, type Tool, type ToolContext, tool } from "./tool.ts";
+export type { Toolkit } from "./toolkit.ts";
+export { userInput } from "./user-input.ts";

@@ -1,0 +1,136 @@
+import { randomBytes } from "node:crypto";
+import {
+  type Args,
+  argsSchema,
+  askedFields,
+  checkArgs,
+  describeIssues,
+  fingerprintOf,
+  parametersFor,
+  settleArgs,
+  toJsonSchema,
+} from "./arguments.ts";
+import type { RunContext } from "./context.ts";
+import { type Duration, toMs } from "./duration.ts";
+import type { CallResult } from "./entries.ts";
+import { messageOf, unreachable } from "./errors.ts";
+import type { Outcome, Pause } from "./pause.ts";
+import type { CallProgress } from "./progress.ts";
+import type { ApprovalPolicy, Tool } from "./tool.ts";
+
+export type Plan =
+  | { kind: "finish"; result: CallResult }
+  | { kind: "pause"; pause: Pause }
+  | { kind: "execute"; tool: Tool; args: Args; value: unknown };
+
+/** What must happen next to a call: input comes first, then approval, then execution. It has no effects. */
+export async function planCall(progress: CallProgress, tools: Map<string, Tool>, run: RunContext): Promise<Plan> {
+  const { call, pause, outcome, startedWith } = progress;
+  const tool = tools.get(call.name);
+  if (startedWith && !tool?.idempotent) return finish("unknown", interrupted);
+  const ended = outcome && resultOfOutcome(outcome);
+  if (ended) return ended;
+  if (pause && (!tool || fingerprintOf(tool) !== pause.fingerprint)) return finish("skipped", outdated);
+  if (!tool) return finish("error", `There is no tool "${call.name}". The tools are: ${[...tools.keys()].join(", ")}.`);
+  try {
+    return await planWith(tool, progress, run);
+  } catch (error) {
+    return finish("error", `The call was not made: ${messageOf(error)}`);
+  }
+}
+
+async function planWith(tool: Tool, progress: CallProgress, run: RunContext): Promise<Plan> {
+  const { call, outcome, startedWith } = progress;
+  const given = startedWith ?? progress.args ?? readArguments(call.arguments);
+  if (!given) return finish("error", "The arguments are not a JSON object. Correct them and call again.");
+  const needsInput = !outcome && askedFields(tool).length > 0;
+  const isCleared = outcome?.kind === "approved" || startedWith !== undefined;
+  const willBeShown = !isCleared && Boolean(needsInput || tool.approval || tool.external);
+  const schema = needsInput ? parametersFor("model", tool) : tool.parameters;
+  const checked = await (willBeShown ? settleArgs : checkArgs)(schema, needsInput ? unasked(tool, given) : given);
+  if (checked.kind === "invalid") {
+    return finish("error", `Invalid arguments: ${describeIssues(checked.issues)}. Correct them and call again.`);
+  }
+  const { args, value } = checked;
+  const about = (expiresIn?: Duration): PauseBasics => pauseBasics(tool, call.id, args, expiresIn);
+  if (needsInput) return wait({ kind: "input", ...about(), schema: toJsonSchema(parametersFor("person", tool)) });
+  if (tool.question) return wait({ kind: "question", ...about(), schema: toJsonSchema(tool.question(args)) });
+  const policy = tool.approval === true ? {} : tool.approval;
+  if (policy && !isCleared && (await policy.when?.(value, run)) !== false) {
+    const replaces = outcome?.kind === "edited" ? progress.pause?.id : undefined;
+    return wait({ ...about(policy.expiresIn), ...approvalTerms(tool, policy), ...(replaces && { replaces }) });
+  }
+  const { external } = tool;
+  if (external) return wait({ kind: "external", ...about(external === true ? undefined : external.expiresIn) });
+  return { kind: "execute", tool, args, value };
+}
+
+function readArguments(text: string): Args | undefined {
+  try {
+    return argsSchema.parse(JSON.parse(text.trim() || "{}"));
+  } catch {
+    return undefined;
+  }
+}
+
+/** A model may guess at the fields that it was not shown. */
+function unasked(tool: Tool, args: Args): Args {
+  const asked = askedFields(tool);
+  return Object.fromEntries(Object.entries(args).filter(([name]) => !asked.includes(name)));
+}
+
+type PauseBasics = Omit<Extract<Pause, { kind: "external" }>, "kind">;
+
+function pauseBasics(tool: Tool, callId: string, args: Args, expiresIn: Duration = "24h"): PauseBasics {
+  return {
+    id: randomBytes(12).toString("hex"),
+    callId,
+    tool: tool.name,
+    args,
+    expiresAt: new Date(Date.now() + toMs(expiresIn, "expiresIn")).toISOString(),
+    fingerprint: fingerprintOf(tool),
+  };
+}
+
+function approvalTerms(
+  tool: Tool,
+  policy: ApprovalPolicy,
+): Omit<Extract<Pause, { kind: "approval" }>, keyof PauseBasics> {
+  const { approvers = ["requester"], quorum = 1, excludeRequester = false } = policy;
+  return { kind: "approval", schema: toJsonSchema(tool.parameters), approvers, quorum, excludeRequester, votes: [] };
+}
+
+export const interrupted =
+  "This call was interrupted, and whether it took effect is unknown. Do not make it again; tell the user to check.";
+const outdated = "The tool was changed or removed while this call waited, so it did not run.";
+
+function resultOfOutcome(outcome: Outcome): Plan | undefined {
+  switch (outcome.kind) {
+    case "approved":
+    case "edited":
+    case "answered":
+      return undefined;
+    case "supplied":
+      return finish("ok", outcome.result);
+    case "denied": {
+      const reason = outcome.reason ? ` Their reason: ${JSON.stringify(outcome.reason)}` : "";
+      return finish("denied", `${outcome.by.name} denied this call, so it did not run. Do not repeat it.${reason}`);
+    }
+    case "cancelled":
+      return finish("denied", "This call was cancelled, so it did not run.");
+    case "expired":
+      return finish("denied", "Nobody responded before the request expired, so the call did not run.");
+    case "outdated":
+      return finish("skipped", outdated);
+    default:
+      return unreachable(outcome);
+  }
+}
+
+function finish(status: CallResult["status"], content: string): Plan {
+  return { kind: "finish", result: { status, content } };
+}
+
+function wait(pause: Pause): Plan {
+  return { kind: "pause", pause };
+}

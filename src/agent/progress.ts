@@ -1,0 +1,79 @@
+import type { Args } from "./arguments.ts";
+import type { CallResult, Ending, Entry, EntryOf } from "./entries.ts";
+import type { ToolCall } from "./message.ts";
+import type { Outcome, Pause } from "./pause.ts";
+
+/** All that the journal says about one tool call. */
+export interface CallProgress {
+  call: ToolCall;
+  /** Set once a person has supplied, edited or approved the arguments. */
+  args?: Args;
+  /** The latest pause, which is open until it has an outcome. */
+  pause?: Pause;
+  outcome?: Outcome;
+  startedWith?: Args;
+  result?: CallResult;
+}
+
+/** One reply of the model, and what became of its calls. */
+export interface Round {
+  reply: EntryOf<"reply">;
+  calls: CallProgress[];
+}
+
+export function roundsOf(entries: readonly Entry[]): Round[] {
+  const rounds: Round[] = [];
+  const callOf = (id: string): CallProgress | undefined => rounds.at(-1)?.calls.find(({ call }) => call.id === id);
+  for (const entry of entries) {
+    if (entry.type === "reply") rounds.push({ reply: entry, calls: entry.toolCalls.map((call) => ({ call })) });
+    if (entry.type === "input" || entry.type === "reply" || entry.type === "ended") continue;
+    const progress = callOf(entry.type === "paused" ? entry.pause.callId : entry.callId);
+    if (!progress) continue;
+    if (entry.type === "call-started") progress.startedWith = entry.args;
+    if (entry.type === "call-finished") progress.result = entry;
+    if (entry.type === "paused") Object.assign(progress, { pause: entry.pause, outcome: undefined });
+    if (entry.type === "decided") {
+      progress.outcome = entry.outcome;
+      if ("args" in entry.outcome) progress.args = entry.outcome.args;
+    }
+  }
+  return rounds;
+}
+
+export function endingOf(entries: readonly Entry[]): Ending | undefined {
+  const last = entries.at(-1);
+  return last?.type === "ended" ? last : undefined;
+}
+
+export function unfinishedCalls(entries: readonly Entry[]): CallProgress[] {
+  return (roundsOf(entries).at(-1)?.calls ?? []).filter(({ result }) => !result);
+}
+
+export function openPauses(entries: readonly Entry[]): Pause[] {
+  return unfinishedCalls(entries).flatMap(({ pause, outcome }) => (pause && !outcome ? [pause] : []));
+}
+
+export type NextStep =
+  | { kind: "ask-model" }
+  | { kind: "call-tools"; calls: CallProgress[] }
+  | { kind: "conclude"; reply: EntryOf<"reply"> }
+  | { kind: "wait" }
+  | { kind: "over" };
+
+/** What a run does next depends on its journal alone, so a new, an approved and a crashed run are all alike. */
+export function nextStep(entries: readonly Entry[]): NextStep {
+  if (endingOf(entries)) return { kind: "over" };
+  const round = roundsOf(entries).at(-1);
+  if (!round) return { kind: "ask-model" };
+  if (round.calls.length === 0) return { kind: "conclude", reply: round.reply };
+  const unfinished = round.calls.filter(({ result }) => !result);
+  if (unfinished.length === 0) return { kind: "ask-model" };
+  const calls = unfinished.filter(({ pause, outcome }) => !pause || outcome);
+  return calls.length > 0 ? { kind: "call-tools", calls } : { kind: "wait" };
+}
+
+/** The model's replies since a person last took part: the limit is on looping alone, not on a dialogue. */
+export function loopsOf(entries: readonly Entry[]): number {
+  const since = entries.findLastIndex((entry) => entry.type === "decided" && "by" in entry.outcome);
+  return entries.slice(since + 1).filter((entry) => entry.type === "reply").length;
+}

@@ -1,0 +1,109 @@
+import { type Args, checkArgs, fingerprintOf, type Issue, settleArgs, toJson } from "./arguments.ts";
+import { unreachable } from "./errors.ts";
+import { type Approval, hasExpired, type Outcome, type Pause, type Voter } from "./pause.ts";
+import type { Tool } from "./tool.ts";
+
+export type Action =
+  | { kind: "approve" }
+  | { kind: "deny"; reason?: string }
+  /** The new arguments are checked against the policy afresh, so they may need approving in turn. */
+  | { kind: "edit"; args: Args }
+  | { kind: "answer"; values: Args }
+  | { kind: "result"; result: unknown }
+  | { kind: "cancel" };
+
+/** Who acts on a pause, as things stand at that moment. */
+export interface Decider extends Voter {
+  /** Which of a policy's approvers they are: their handle, their groups, `admins`, `requester`. */
+  roles: string[];
+  /** Every account that counts as this same person, their own included. */
+  aliases: string[];
+}
+
+export type Refusal = "not-entitled" | "own-request" | "already-voted" | "wrong-action";
+
+export type Verdict =
+  | { kind: "settled"; outcome: Outcome }
+  /** The vote is in, and more are needed. */
+  | { kind: "counted"; pause: Approval }
+  | { kind: "refused"; why: Refusal }
+  | { kind: "invalid"; issues: Issue[] };
+
+export interface Case {
+  pause: Pause;
+  requester: string;
+  /** As it is declared now, which may not be as it was. */
+  tool: Tool | undefined;
+}
+
+const actionsFor: Record<Pause["kind"], Action["kind"][]> = {
+  approval: ["approve", "deny", "edit", "cancel"],
+  input: ["answer", "cancel"],
+  question: ["answer", "cancel"],
+  external: ["result", "cancel"],
+};
+
+export function findRefusal({ pause, requester }: Case, action: Action["kind"], decider: Decider): Refusal | undefined {
+  if (!actionsFor[pause.kind].includes(action)) return "wrong-action";
+  // The host program answers for external calls, and has been authenticated by whoever calls this.
+  if (action === "result") return undefined;
+  const isRequester = decider.account === requester;
+  if (pause.kind !== "approval" || action === "cancel") return isRequester ? undefined : "not-entitled";
+  const isApprover = pause.approvers.some((approver) => decider.roles.includes(approver));
+  // A requester may always withdraw or correct their own request.
+  if (action !== "approve") return isApprover || isRequester ? undefined : "not-entitled";
+  if (pause.excludeRequester && decider.aliases.includes(requester)) return "own-request";
+  if (!isApprover) return "not-entitled";
+  return pause.votes.some((vote) => decider.aliases.includes(vote.account)) ? "already-voted" : undefined;
+}
+
+/** The rules for every pause, in the library and in chat alike. Storing the verdict is the caller's job. */
+export async function judge(matter: Case, action: Action, decider: Decider): Promise<Verdict> {
+  const { pause, tool } = matter;
+  const why = findRefusal(matter, action.kind, decider);
+  if (why) return { kind: "refused", why };
+  if (hasExpired(pause)) return settled({ kind: "expired" });
+  const by = { account: decider.account, name: decider.name };
+  if (action.kind === "deny") return settled({ kind: "denied", by, ...(action.reason && { reason: action.reason }) });
+  if (action.kind === "cancel") return settled({ kind: "cancelled", by });
+  // The work has been done by now, whatever became of the tool.
+  if (action.kind === "result") return settled({ kind: "supplied", by, result: resultText(action.result) });
+  if (!tool || fingerprintOf(tool) !== pause.fingerprint) return settled({ kind: "outdated" });
+  switch (action.kind) {
+    case "approve":
+      return pause.kind === "approval" ? countVote(pause, by) : { kind: "refused", why: "wrong-action" };
+    case "edit": {
+      const checked = await settleArgs(tool.parameters, action.args);
+      return checked.kind === "valid" ? settled({ kind: "edited", by, args: checked.args }) : checked;
+    }
+    case "answer":
+      return takeAnswer(pause, tool, action.values, by);
+    default:
+      return unreachable(action);
+  }
+}
+
+function countVote(pause: Approval, voter: Voter): Verdict {
+  const votes = [...pause.votes, voter];
+  if (votes.length < pause.quorum) return { kind: "counted", pause: { ...pause, votes } };
+  return settled({ kind: "approved", args: pause.args, by: votes });
+}
+
+async function takeAnswer(pause: Pause, tool: Tool, values: Args, by: Voter): Promise<Verdict> {
+  if (tool.question) {
+    const checked = await checkArgs(tool.question(pause.args), values);
+    return checked.kind === "valid" ? settled({ kind: "supplied", by, result: toJson(checked.value) }) : checked;
+  }
+  const checked = await settleArgs(tool.parameters, { ...values, ...pause.args });
+  return checked.kind === "valid" ? settled({ kind: "answered", by, args: checked.args }) : checked;
+}
+
+function settled(outcome: Outcome): Verdict {
+  return { kind: "settled", outcome };
+}
+
+/** A tool's return value as the model reads it. */
+export function resultText(value: unknown): string {
+  if (value === undefined) return "Done.";
+  return typeof value === "string" ? value : toJson(value);
+}

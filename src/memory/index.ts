@@ -1,0 +1,1 @@
+export { userMemory } from "./user-memory.ts";
