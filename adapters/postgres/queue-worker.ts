@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { RingiError } from "../../src/agent/errors.ts";
 import type { Log } from "../../src/agent/log.ts";
 import type { Job } from "../../src/runtime/queue.ts";
 import { type Claim, HEARTBEAT_MS, type Jobs } from "./jobs.ts";
+import { Lease } from "./lease.ts";
 
 const TOUCH_MS = 3000;
 const RESCUE_MS = 2000;
@@ -14,33 +14,6 @@ interface Options {
   concurrency: number;
   pollMs: number;
   log: Log;
-}
-
-/** The right to run a job. It ends by itself unless it is renewed, however the database fails. */
-class Lease {
-  readonly claim: Claim;
-  readonly #controller = new AbortController();
-  readonly signal = this.#controller.signal;
-  #expiry: NodeJS.Timeout | undefined;
-
-  constructor(claim: Claim) {
-    this.claim = claim;
-    this.renew(performance.now());
-  }
-
-  renew(since: number): void {
-    this.stopClock();
-    const left = since + HEARTBEAT_MS - performance.now();
-    this.#expiry = setTimeout(() => this.revoke("the database has not confirmed it in time"), left).unref();
-  }
-
-  revoke(reason: string): void {
-    this.#controller.abort(new RingiError("conflict", `This worker gave up job ${this.claim.id}: ${reason}.`));
-  }
-
-  stopClock(): void {
-    clearTimeout(this.#expiry);
-  }
 }
 
 /** Claims jobs in batches, as many as there are free slots, and keeps them alive while they run. */

@@ -2,12 +2,21 @@ import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { Database } from "../../adapters/postgres/database.ts";
+import { diagnose } from "../../adapters/postgres/diagnose.ts";
+import { tables } from "../../adapters/postgres/stores/tables.ts";
 import { type FreshDatabase, freshDatabase, serverUrl } from "../support/database.ts";
+
+const notes = {
+  name: "notes",
+  schema: "public",
+  columns: { id: { type: "int", primary: true }, body: { type: "text" } },
+} as const;
 
 let fresh: FreshDatabase;
 let database: Database;
 
 beforeAll(async () => {
+  tables.push(notes);
   fresh = await freshDatabase();
   database = new Database(fresh.location);
   await database.query("CREATE TABLE notes (id int PRIMARY KEY, body text)");
@@ -82,6 +91,24 @@ test("replaces the characters that Postgres cannot store, and no others", async 
       Buffer.of(0),
     ]),
   ).toEqual([{ a: "a\uFFFDb \\u0000", b: ["\uFFFD"], c: stored, d: stored, e: Buffer.of(0) }]);
+});
+
+test("a repository stores and finds rows, with NUL replaced", async () => {
+  const repository = await database.repository<{ id: number; body: string }>(notes);
+  await repository.insert({ id: 400, body: "a\0b" });
+  expect(await repository.findBy({ body: "a\0b" })).toEqual([{ id: 400, body: "a\uFFFDb" }]);
+});
+
+test("refuses endlessly nested JSON and carries on", async () => {
+  const nested = "[".repeat(200_000) + "]".repeat(200_000);
+  await expect(database.query("SELECT $1::jsonb", [nested])).rejects.toThrow("stack depth limit exceeded");
+  expect(await database.healthy()).toBe(true);
+});
+
+test("says to install pgvector when the server lacks it", async () => {
+  const error = await database.query("CREATE EXTENSION absent").catch((error) => error);
+  error.message = error.message.replace("absent", "vector");
+  expect(diagnose(error, { url: "postgres://db/x" }).message).toContain("lacks pgvector. Install");
 });
 
 test("carries values of megabytes, through a second connection to the same place too", async () => {

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { Database, type Sql } from "../../adapters/postgres/database.ts";
+import { Lease } from "../../adapters/postgres/lease.ts";
 import { PostgresQueue } from "../../adapters/postgres/queue.ts";
 import { migrations } from "../../migrations/index.ts";
 import { silentLog } from "../../src/agent/log.ts";
@@ -139,6 +140,18 @@ test("a lapsed job goes to another worker, and its old owner is aborted and cann
   await first.drain(1000);
   expect(await stateOf(id)).toBe("active");
   expect(successor.jobs[0]?.signal.aborted).toBe(false);
+});
+
+test("a lease ends a heartbeat after the last confirmed touch was sent", () => {
+  vi.useFakeTimers();
+  const lease = new Lease({ id: "a", retryCount: 0 });
+  vi.advanceTimersByTime(9000);
+  lease.renew(performance.now() - 1000);
+  vi.advanceTimersByTime(8999);
+  const justBefore = lease.signal.aborted;
+  vi.advanceTimersByTime(1);
+  vi.useRealTimers();
+  expect([justBefore, lease.signal.aborted]).toEqual([false, true]);
 });
 
 test("draining lets a quick job finish, hands over a stubborn one and takes no more", async () => {

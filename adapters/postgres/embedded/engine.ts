@@ -74,6 +74,8 @@ export class Engine {
   #spawn(kind: Task["kind"]): Worker {
     const file = createRequire(import.meta.url).resolve("#built/adapters/postgres/embedded/worker.js");
     // The host's flags, such as loaders or --input-type, would slow or break the thread.
-    return new Worker(file, { workerData: { kind, path: this.#path } satisfies Task, execArgv: [] });
+    // With the default stack, deeply nested JSON overflows it before Postgres can refuse the statement.
+    const options = { execArgv: [], resourceLimits: { stackSizeMb: 64 } };
+    return new Worker(file, { ...options, workerData: { kind, path: this.#path } satisfies Task });
   }
 }
