@@ -36,7 +36,8 @@ async function start(database: Database, log: Log): Promise<PgBoss> {
   boss.on("warning", ({ message }) => log.warn({}, message));
   database.onClose(() => boss.stop({ graceful: false }));
   try {
-    return await boss.start();
+    // Despite pg-boss's lock, the loser of a race to create its schema can fail once with a duplicate key.
+    return await boss.start({ attempts: 3 });
   } catch (cause) {
     const remedy = "Check that the user has CREATE on the database.";
     throw new RingiError("storage", `Cannot set up the queue (${messageOf(cause)}). ${remedy}`, { cause });

@@ -5,7 +5,7 @@ import { type Claim, HEARTBEAT_MS } from "./jobs.ts";
 export class Lease {
   readonly claim: Claim;
   readonly #controller = new AbortController();
-  readonly signal = this.#controller.signal;
+  readonly signal: AbortSignal = this.#controller.signal;
   #expiry: NodeJS.Timeout | undefined;
 
   constructor(claim: Claim) {

@@ -13,15 +13,12 @@ export function storable(value: unknown): unknown {
 
 function storableText(text: string): string {
   const clean = text.replaceAll("\0", REPLACEMENT);
-  if (!SUSPECT_ESCAPE.test(clean) || !isJson(clean)) return clean;
-  return clean.replace(ESCAPE, (whole, refused) => (refused ? REPLACEMENT : whole));
-}
-
-function isJson(text: string): boolean {
+  if (!SUSPECT_ESCAPE.test(clean)) return clean;
   try {
-    JSON.parse(text);
-    return true;
+    JSON.parse(clean);
+    return clean.replace(ESCAPE, (whole, refused) => (refused ? REPLACEMENT : whole));
   } catch {
-    return false;
+    // Outside JSON an escape is ordinary text.
+    return clean;
   }
 }

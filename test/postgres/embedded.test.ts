@@ -1,7 +1,7 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, readdir, readFile, rm, stat, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -126,9 +126,13 @@ test("a guest that dies in a transaction is rolled back, and a guest outlives it
 });
 
 test("a crashed engine starts again with what was committed", async () => {
-  const database = open(await migratedFolder());
+  const dataDir = await migratedFolder();
+  const control = join(dataDir, "postgres", "global", "pg_control");
+  const database = open(dataDir);
   await database.query("CREATE TABLE counts AS SELECT 1 AS n");
-  await expect(database.query("SELECT pg_terminate_backend(pg_backend_pid())")).rejects.toThrow("terminated");
+  await rename(control, `${control}.away`);
+  await expect(database.query("CHECKPOINT")).rejects.toThrow("terminated");
+  await rename(`${control}.away`, control);
   await expect.poll(() => database.query("SELECT n FROM counts")).toEqual([{ n: 1 }]);
 });
 
