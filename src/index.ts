@@ -1,9 +1,13 @@
+import { embedderFromEnvironment } from "../adapters/openai/embedder.ts";
 import { openai } from "../adapters/openai/index.ts";
 import { provideDefaultModel } from "./agent/options.ts";
+import { provideDefaultEmbedder } from "./search/embedder.ts";
 
 export * from "../adapters/openai/index.ts";
 export { postgres } from "../adapters/postgres/index.ts";
 export * from "./agent/index.ts";
 export * from "./memory/index.ts";
+export type { Embedder } from "./search/embedder.ts";
 
 provideDefaultModel(openai);
+provideDefaultEmbedder(embedderFromEnvironment);

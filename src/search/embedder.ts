@@ -4,3 +4,15 @@ export interface Embedder {
   /** One vector for each text, in order. A failure rejects with a `RingiError`. */
   embed(texts: string[], signal?: AbortSignal): Promise<number[][]>;
 }
+
+let makeDefaultEmbedder: (() => Embedder | undefined) | undefined;
+
+/** The package's entry file calls this, since search may import no adapter. */
+export function provideDefaultEmbedder(make: () => Embedder | undefined): void {
+  makeDefaultEmbedder = make;
+}
+
+/** Resolves an `embedder` option: `false` means none, and by default it is the one that the environment names. */
+export function embedderOf(option: Embedder | false | undefined): Embedder | undefined {
+  return option === undefined ? makeDefaultEmbedder?.() : option || undefined;
+}

@@ -1,0 +1,67 @@
+import { unlessAborted } from "../agent/abort.ts";
+import { RingiError } from "../agent/errors.ts";
+import type { Log } from "../agent/log.ts";
+import type { Embedder } from "./embedder.ts";
+
+const QUERY_MS = 3000;
+const REST_MS = 30_000;
+
+interface Attempt {
+  log: Log;
+  signal?: AbortSignal;
+  /** Three seconds by default, which suits a query. */
+  timeoutMs?: number;
+}
+
+/** An embedder that search can do without. After a failure it is left alone for a while, so that nobody waits on it. */
+export class OptionalEmbedder {
+  readonly #embedder: Embedder;
+  #restsUntil = 0;
+
+  constructor(embedder: Embedder) {
+    this.#embedder = embedder;
+  }
+
+  get id(): string {
+    return this.#embedder.id;
+  }
+
+  /** `undefined` while the model is down. It rejects only when the signal aborts. */
+  async tryEmbed(texts: string[], attempt: Attempt): Promise<number[][] | undefined> {
+    if (Date.now() < this.#restsUntil) return undefined;
+    try {
+      return await this.embed(texts, attempt);
+    } catch (err) {
+      attempt.signal?.throwIfAborted();
+      attempt.log.warn({ err, model: this.id }, "The embedding model failed; keyword search serves alone for now");
+      return undefined;
+    }
+  }
+
+  /** Asks even a model that has just failed, and throws its error. */
+  async embed(texts: string[], { signal, timeoutMs = QUERY_MS }: Omit<Attempt, "log">): Promise<number[][]> {
+    const late = new AbortController();
+    const timer = setTimeout(
+      () => late.abort(new RingiError("timeout", `${this.id} gave no vectors within ${timeoutMs / 1000} seconds.`)),
+      timeoutMs,
+    );
+    const either = signal ? AbortSignal.any([signal, late.signal]) : late.signal;
+    try {
+      const vectors = this.#checked(await unlessAborted(this.#embedder.embed(texts, either), either), texts.length);
+      this.#restsUntil = 0;
+      return vectors;
+    } catch (error) {
+      if (!signal?.aborted) this.#restsUntil = Date.now() + REST_MS;
+      throw error;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  #checked(vectors: number[][], count: number): number[][] {
+    const sound = (vector: number[]): boolean =>
+      vector.length > 0 && vector.length === vectors[0]?.length && vector.every(Number.isFinite);
+    if (vectors.length === count && vectors.every(sound)) return vectors;
+    throw new RingiError("provider", `${this.id} must give one vector for each text, all finite and of one length.`);
+  }
+}

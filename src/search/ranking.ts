@@ -1,0 +1,49 @@
+import { bestFirst, type Scored } from "./fusion.ts";
+
+/** BM25's customary settings. */
+export const K1 = 1.2;
+export const B = 0.75;
+
+/** How much a term tells, when `holders` of `total` texts have it. */
+export function rarity(holders: number, total: number): number {
+  return Math.log(1 + (total - holders + 0.5) / (holders + 0.5));
+}
+
+type Counts = ReadonlyMap<string, number>;
+
+/** BM25 over items held in memory, best first. Items that share no term with the query are left out. */
+export function rankByTerms<T>(query: Counts, items: T[], countsOf: (item: T) => Counts): Scored<T>[] {
+  const texts = items.map((item) => {
+    const counts = countsOf(item);
+    return { item, counts, length: lengthOf(counts), score: 0 };
+  });
+  const meanLength = texts.reduce((sum, { length }) => sum + length, 0) / texts.length;
+  for (const [term, repeats] of query) {
+    const holders = texts.filter(({ counts }) => counts.has(term));
+    const weight = repeats * rarity(holders.length, texts.length) * (K1 + 1);
+    for (const text of holders) {
+      const count = text.counts.get(term) ?? 0;
+      text.score += (weight * count) / (count + K1 * (1 - B + (B * text.length) / meanLength));
+    }
+  }
+  return bestFirst(texts.filter(({ score }) => score > 0).map(({ item, score }) => ({ item, score })));
+}
+
+/** The number of terms in a text, with repeats. */
+export function lengthOf(counts: Counts): number {
+  let length = 0;
+  for (const count of counts.values()) length += count;
+  return length;
+}
+
+export function cosine(a: ArrayLike<number>, b: ArrayLike<number>): number {
+  let [product, squaresA, squaresB] = [0, 0, 0];
+  for (let index = 0; index < a.length; index++) {
+    const x = a[index] ?? 0;
+    const y = b[index] ?? 0;
+    product += x * y;
+    squaresA += x * x;
+    squaresB += y * y;
+  }
+  return product / Math.sqrt(squaresA * squaresB) || 0;
+}
