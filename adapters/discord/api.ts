@@ -1,0 +1,121 @@
+import {
+  DiscordAPIError,
+  HTTPError,
+  type RateLimitData,
+  RateLimitError,
+  type REST,
+  RESTJSONErrorCodes,
+  type RESTOptions,
+  type RequestMethod,
+  type RouteLike,
+} from "discord.js";
+import { messageOf } from "../../src/agent/errors.ts";
+import type { OutgoingFile } from "../../src/chat/listener.ts";
+import { PlatformError, type PlatformFailure } from "../../src/chat/platform.ts";
+import { apiUrlOf, type DiscordAccess } from "./setup.ts";
+
+const callMs = 10_000;
+const uploadMs = 60_000;
+
+/** Holds no cause: the library's errors carry the request's text and an interaction's token. */
+class DiscordError extends PlatformError {
+  readonly apiCode: number | string;
+
+  constructor(failure: PlatformFailure, error: DiscordAPIError) {
+    super(failure, `Discord refused the request: ${error.message} (${error.code || error.status})`);
+    this.apiCode = error.code;
+  }
+}
+
+export function hasCode(error: unknown, code: RESTJSONErrorCodes): boolean {
+  return error instanceof DiscordError && error.apiCode === code;
+}
+
+/** Trying again will not help. */
+export function isFinal(error: unknown): boolean {
+  return error instanceof PlatformError && (error.failure === "refused" || error.failure === "gone");
+}
+
+/** For a `catch`: what Discord will never give is done without. */
+export function skipIfFinal(error: unknown): undefined {
+  if (!isFinal(error)) throw error;
+}
+
+export function restOptions(access: DiscordAccess): Partial<RESTOptions> {
+  return {
+    api: apiUrlOf(access),
+    retries: 0,
+    timeout: uploadMs,
+    rejectOnRateLimit: (limit) => !worthWaiting(limit),
+    // On Node 20 the library's own undici cannot send a form once Bolt has loaded a newer one.
+    makeRequest: fetch as unknown as RESTOptions["makeRequest"],
+  };
+}
+
+/** Callers pace their own posts. Nobody else can repeat an interaction's answer, or see the process-wide limit. */
+function worthWaiting({ global, route, retryAfter }: RateLimitData): boolean {
+  return (global || route.startsWith("/webhooks/")) && retryAfter <= 3000;
+}
+
+interface Request {
+  body?: unknown;
+  files?: OutgoingFile[];
+  query?: Record<string, string>;
+  /** An interaction's routes hold their own token. */
+  auth?: false;
+}
+
+/** Discord's REST API, with every failure a `PlatformError` that comes within a bounded time. */
+export class Api {
+  readonly #rest: REST;
+  readonly #token: string;
+
+  constructor(rest: REST, token: string) {
+    this.#rest = rest;
+    this.#token = token;
+  }
+
+  call<T = unknown>(method: `${RequestMethod}`, fullRoute: RouteLike, request: Request = {}): Promise<T> {
+    const { body, query, auth } = request;
+    const files = (request.files ?? []).map(({ name, mimeType, bytes }) => ({ name, contentType: mimeType, data: bytes }));
+    const data = { method: method as RequestMethod, fullRoute, body, files, auth, query: new URLSearchParams(query) };
+    return this.guard((signal) => this.#rest.request({ ...data, signal }) as Promise<T>, files.length > 0 ? uploadMs : callMs);
+  }
+
+  /** Gives the same promises for calls made through the library's managers. */
+  async guard<T>(work: (signal: AbortSignal) => Promise<T>, timeoutMs = callMs): Promise<T> {
+    // The library forgets the token after a 401 and when the gateway is closed.
+    this.#rest.setToken(this.#token);
+    const abort = new AbortController();
+    try {
+      const result = await within(timeoutMs, work(abort.signal));
+      if (result !== late) return result;
+      abort.abort();
+      throw new Error(`no answer in ${timeoutMs / 1000} s`);
+    } catch (error) {
+      throw translate(error);
+    }
+  }
+}
+
+export const late = Symbol("late");
+
+export async function within<T>(ms: number, work: Promise<T>): Promise<T | typeof late> {
+  let timer: NodeJS.Timeout | undefined;
+  const deadline = new Promise<typeof late>((resolve) => {
+    timer = setTimeout(resolve, ms, late);
+  });
+  return Promise.race([work, deadline]).finally(() => clearTimeout(timer));
+}
+
+function translate(error: unknown): PlatformError {
+  if (error instanceof RateLimitError) {
+    const retryAfterMs = Math.ceil(Math.max(error.retryAfter, error.timeToReset));
+    return new PlatformError("rate-limited", "Discord's rate limit was reached", { retryAfterMs });
+  }
+  if (error instanceof DiscordAPIError) {
+    return new DiscordError(error.code === RESTJSONErrorCodes.UnknownMessage ? "gone" : "refused", error);
+  }
+  const cause = error instanceof HTTPError ? `HTTP ${error.status}` : messageOf(error);
+  return new PlatformError("unavailable", `Discord is unavailable: ${cause}`);
+}

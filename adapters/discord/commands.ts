@@ -1,0 +1,96 @@
+import { isDeepStrictEqual } from "node:util";
+import {
+  type APIApplicationCommandInteractionDataOption,
+  type APIChatInputApplicationCommandInteractionData,
+  ApplicationCommandOptionType,
+  ApplicationCommandType,
+  ApplicationIntegrationType,
+  InteractionContextType,
+  Routes,
+} from "discord.js";
+import type { Attachment } from "../../src/chat/listener.ts";
+import type { CommandSpec } from "../../src/chat/platform.ts";
+import { type Api, skipIfFinal } from "./api.ts";
+import { toAttachment } from "./incoming.ts";
+import { shorten } from "./literal.ts";
+
+export const commandName = "ringi";
+
+/** A command, a group, a subcommand or an option. */
+interface Definition {
+  type: number;
+  name: string;
+  description: string;
+  description_localizations?: { ja?: string } | null;
+  required?: boolean;
+  options?: Definition[];
+  contexts?: number[] | null;
+  integration_types?: number[];
+}
+
+/** Discord limits how often commands may be written, so they are compared first. The app's other commands stay. */
+export async function registerCommands(api: Api, applicationId: string, specs: CommandSpec[]): Promise<void> {
+  const route = Routes.applicationCommands(applicationId);
+  const query = { with_localizations: "true" };
+  const listed = await api.call<Definition[]>("GET", route, { query }).catch(skipIfFinal);
+  const existing = Array.isArray(listed) ? listed : [];
+
+  const wanted = define(specs);
+  const current = existing.find(({ name, type }) => name === wanted.name && type === wanted.type);
+  if (current && isDeepStrictEqual(essence(current), essence(wanted))) return;
+  await api.call("PUT", route, { body: [wanted, ...existing.filter((command) => command !== current)] });
+}
+
+/** The command as it would have been typed after `/ringi`. */
+export function commandInput(data: APIChatInputApplicationCommandInteractionData): {
+  text: string;
+  attachments: Attachment[];
+} {
+  const attachments = Object.values(data.resolved?.attachments ?? {}).map(toAttachment);
+  return { text: words(data.options).join(" "), attachments };
+}
+
+function words(options: APIApplicationCommandInteractionDataOption[] = []): string[] {
+  return options.flatMap((option) => {
+    if (option.type === ApplicationCommandOptionType.Attachment) return [];
+    return "value" in option ? [String(option.value)] : [option.name, ...words(option.options)];
+  });
+}
+
+function define(specs: CommandSpec[]): Definition {
+  const names = new Set(specs.flatMap(({ path }) => path.slice(0, 1)));
+  const options = [...names].flatMap((name) => {
+    const named = specs.filter(({ path }) => path[0] === name);
+    const members = named.filter(({ path }) => path.length > 1).map(subcommand);
+    // A word cannot be both a group and a command of its own.
+    if (members.length === 0) return named.map(subcommand);
+    const list = members.map((member) => member.name).join(", ");
+    return { ...entry(ApplicationCommandOptionType.SubcommandGroup, name, { en: list, ja: list }), options: members };
+  });
+  return {
+    ...entry(ApplicationCommandType.ChatInput, commandName, { en: "Ringi's commands", ja: "Ringi のコマンド" }),
+    options,
+    contexts: [InteractionContextType.Guild, InteractionContextType.BotDM],
+    integration_types: [ApplicationIntegrationType.GuildInstall],
+  };
+}
+
+function subcommand({ path, description, argument, takesFile }: CommandSpec): Definition {
+  const options: Definition[] = [];
+  if (argument) {
+    const text = entry(ApplicationCommandOptionType.String, argument.name.toLowerCase(), argument.description);
+    options.push({ ...text, required: argument.required });
+  }
+  if (takesFile) options.push(entry(ApplicationCommandOptionType.Attachment, "file", { en: "A file", ja: "ファイル" }));
+  return { ...entry(ApplicationCommandOptionType.Subcommand, path.at(-1) ?? "", description), options };
+}
+
+function entry(type: number, name: string, { en, ja }: CommandSpec["description"]): Definition {
+  return { type, name, description: shorten(en, 100), description_localizations: { ja: shorten(ja, 100) } };
+}
+
+/** Discord adds ids and versions, and leaves out what is false or empty. */
+function essence(definition: Definition): unknown[] {
+  const { type, name, description, description_localizations, required, options = [], contexts } = definition;
+  return [type, name, description, description_localizations?.ja, !required, contexts?.toSorted(), options.map(essence)];
+}

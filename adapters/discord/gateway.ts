@@ -1,0 +1,122 @@
+import {
+  Client,
+  DiscordjsErrorCodes,
+  Events,
+  GatewayCloseCodes,
+  GatewayDispatchEvents,
+  type GatewayDispatchPayload,
+  GatewayIntentBits,
+  Options,
+  SimpleShardingStrategy,
+} from "discord.js";
+import { messageOf, RingiError } from "../../src/agent/errors.ts";
+import type { Log } from "../../src/agent/log.ts";
+import { late, restOptions, within } from "./api.ts";
+import { type DiscordAccess, remedies, tokenOf } from "./setup.ts";
+
+const connectMs = 30_000;
+const closeMs = 2000;
+
+/** The connection that events arrive on. The library resumes it, and keeps servers, roles and channels up to date. */
+export class Gateway {
+  readonly client: Client;
+  readonly #access: DiscordAccess;
+  readonly #log: Log;
+  #state: "down" | "up" | "closed" = "down";
+
+  constructor(access: DiscordAccess, log: Log) {
+    this.#access = access;
+    this.#log = log;
+    const { Guilds, GuildMessages, DirectMessages, MessageContent } = GatewayIntentBits;
+    const onlyOwn = { maxSize: 0, keepOverLimit: ({ id }: { id: string }): boolean => id === this.client.user?.id };
+    this.client = new Client({
+      intents: [Guilds, GuildMessages, DirectMessages, MessageContent],
+      rest: restOptions(access),
+      makeCache: Options.cacheWithLimits({
+        MessageManager: 0,
+        ThreadMemberManager: 0,
+        GuildEmojiManager: 0,
+        GuildStickerManager: 0,
+        GuildMemberManager: onlyOwn,
+        UserManager: onlyOwn,
+      }),
+      ws: {
+        buildStrategy: (manager) => {
+          // Closed between two attempts, the library would go on reconnecting for ever. Each attempt begins here.
+          const { retrieveSessionInfo } = manager.options;
+          manager.options.retrieveSessionInfo = (shard) =>
+            this.#state === "closed" ? new Promise(() => {}) : retrieveSessionInfo(shard);
+          return new SimpleShardingStrategy(manager);
+        },
+      },
+    });
+  }
+
+  connected(): boolean {
+    return this.#state === "up";
+  }
+
+  /** Events are handed on as Discord sent them: the library's own drop messages from channels that it has not cached. */
+  async open(onEvent: (event: GatewayDispatchPayload) => void): Promise<Client<true>> {
+    const token = tokenOf(this.#access);
+    if (!token) throw new RingiError("authentication", remedies.token);
+    this.#watch(onEvent);
+
+    const ready = new Promise<Client<true>>((resolve, reject) => {
+      this.client.once(Events.ClientReady, resolve);
+      this.client.once(Events.ShardDisconnect, ({ code }) => reject(closeError(code)));
+      this.client.login(token).catch(reject);
+    });
+    try {
+      const client = await within(connectMs, ready);
+      if (client === late) throw new Error(`no gateway session in ${connectMs / 1000} s`);
+      return client;
+    } catch (error) {
+      await this.close();
+      throw this.#startError(error);
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#state = "closed";
+    // A silent peer never answers the closing handshake.
+    await within(closeMs, this.client.destroy());
+  }
+
+  #watch(onEvent: (event: GatewayDispatchPayload) => void): void {
+    const { client } = this;
+    client.on(Events.Raw, (event: GatewayDispatchPayload) => {
+      if (event.t === GatewayDispatchEvents.Ready || event.t === GatewayDispatchEvents.Resumed) this.#become("up");
+      if (this.#state !== "closed") onEvent(event);
+    });
+    client.on(Events.ShardReconnecting, () => this.#become("down"));
+    // Missed heartbeats show only here, until the socket's closing times out half a minute later.
+    client.on(Events.Debug, (line) => line.includes("Zombie connection") && this.#become("down"));
+    client.on(Events.ShardDisconnect, ({ code }) => {
+      this.#become("down");
+      if (client.isReady()) this.#log.error({ err: closeError(code) }, "Discord has ended the connection for good");
+    });
+    client.on(Events.Error, (error) => this.#log.warn({ cause: messageOf(error) }, "discord.js reported a fault"));
+  }
+
+  #become(state: "down" | "up"): void {
+    if (this.#state === "closed" || this.#state === state) return;
+    this.#state = state;
+    this.#log.info({}, `The Discord gateway is ${state}`);
+  }
+
+  #startError(error: unknown): RingiError {
+    if (error instanceof RingiError) return error;
+    if (error instanceof Error && "code" in error && error.code === DiscordjsErrorCodes.TokenInvalid) {
+      return new RingiError("authentication", remedies.token);
+    }
+    return new RingiError("platform", remedies.unreachable(this.#access, messageOf(error)));
+  }
+}
+
+function closeError(code: number): RingiError {
+  if (code === GatewayCloseCodes.AuthenticationFailed) return new RingiError("authentication", remedies.token);
+  if (code === GatewayCloseCodes.DisallowedIntents) return new RingiError("invalid_config", remedies.intent);
+  const name = GatewayCloseCodes[code];
+  return new RingiError("platform", `Discord closed the gateway with ${code} (${name}). Ringi serves up to 2,500 servers.`);
+}

@@ -1,0 +1,76 @@
+import { type APIMessage, Routes } from "discord.js";
+import type { Thread } from "../../src/chat/identity.ts";
+import { type Api, skipIfFinal } from "./api.ts";
+import { isSpoken, replyTarget } from "./incoming.ts";
+import { channelOf } from "./places.ts";
+
+type Range = { before: string } | { after: string };
+
+const pageSize = 100;
+const mostPages = 10;
+
+/** The messages that `Platform.read` promises, oldest first. */
+export async function readHistory(api: Api, thread: Thread, range: Range, limit: number): Promise<APIMessage[]> {
+  if (limit < 1) return [];
+  const { replyTo } = thread;
+  if ("after" in range) {
+    const wanted = (message: APIMessage): boolean => !replyTo || replyTarget(message) === replyTo;
+    return scan(api, channelOf(thread), range, limit, wanted);
+  }
+  if (replyTo) return replyChain(api, channelOf(thread), replyTo, range.before, limit);
+  if (thread.id === range.before) return [];
+
+  const opening = thread.id ? await openingMessage(api, thread.channel, thread.id) : [];
+  const latest = await scan(api, channelOf(thread), range, limit - opening.length, ({ id }) => id !== opening[0]?.id);
+  return [...opening, ...latest];
+}
+
+export function fetchMessage(api: Api, channel: string, id: string): Promise<APIMessage | undefined> {
+  return api.call<APIMessage>("GET", Routes.channelMessage(channel, id)).catch(skipIfFinal);
+}
+
+/** It has the thread's id. A forum post's is in the thread, and any other in the parent channel. */
+async function openingMessage(api: Api, parent: string, thread: string): Promise<APIMessage[]> {
+  const message = (await fetchMessage(api, parent, thread)) ?? (await fetchMessage(api, thread, thread));
+  return message?.author && isSpoken(message) ? [message] : [];
+}
+
+/** Pages away from a message until it has the nearest `limit` that are wanted. */
+async function scan(
+  api: Api,
+  channel: string,
+  range: Range,
+  limit: number,
+  wanted: (message: APIMessage) => boolean,
+): Promise<APIMessage[]> {
+  const found: APIMessage[] = [];
+  let cursor = range;
+  for (let pages = 0; pages < mostPages && found.length < limit; pages += 1) {
+    const query = { ...cursor, limit: String(pageSize) };
+    const page = (await api.call<APIMessage[]>("GET", Routes.channelMessages(channel), { query })).sort(byAge);
+    if ("before" in range) page.reverse();
+    found.push(...page.filter((message) => isSpoken(message) && wanted(message)));
+
+    const furthest = page[pageSize - 1];
+    if (!furthest) break;
+    cursor = "before" in range ? { before: furthest.id } : { after: furthest.id };
+  }
+  return found.slice(0, limit).sort(byAge);
+}
+
+async function replyChain(api: Api, channel: string, end: string, before: string, limit: number): Promise<APIMessage[]> {
+  const chain: APIMessage[] = [];
+  let message = await fetchMessage(api, channel, end);
+  while (message) {
+    if (BigInt(message.id) < BigInt(before) && isSpoken(message)) chain.unshift(message);
+    const next = replyTarget(message);
+    if (!next || chain.length === limit) break;
+    // Each answer brings the message that it replies to, which halves the calls.
+    message = message.referenced_message ?? (await fetchMessage(api, channel, next));
+  }
+  return chain;
+}
+
+function byAge(a: APIMessage, b: APIMessage): number {
+  return Number(BigInt(a.id) - BigInt(b.id));
+}

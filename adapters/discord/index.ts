@@ -1,0 +1,239 @@
+import {
+  type APIChannel,
+  type APIInteraction,
+  type APIMessage,
+  type APIUser,
+  GatewayDispatchEvents,
+  type GatewayMessageCreateDispatchData,
+  RESTJSONErrorCodes,
+  Routes,
+} from "discord.js";
+import type { Place } from "../../src/agent/audience.ts";
+import type { Log } from "../../src/agent/log.ts";
+import type { Account, Profile, Thread } from "../../src/chat/identity.ts";
+import type { Attachment, Listener } from "../../src/chat/listener.ts";
+import {
+  type CommandSpec,
+  type EarlierMessage,
+  type Limits,
+  type Platform,
+  PlatformError,
+  type Post,
+} from "../../src/chat/platform.ts";
+import { Api, hasCode, isFinal, within } from "./api.ts";
+import { Arrivals } from "./arrivals.ts";
+import { registerCommands } from "./commands.ts";
+import { fetchFile, tooLarge } from "./files.ts";
+import { Gateway } from "./gateway.ts";
+import { fetchMessage, readHistory } from "./history.ts";
+import { accountOf, attachmentsOf, isSpoken, textOf, toIncoming } from "./incoming.ts";
+import { Exchange } from "./interactions.ts";
+import { shorten } from "./literal.ts";
+import { discordMarkup } from "./markdown.ts";
+import { modalComponents } from "./modal.ts";
+import { nameOf, People } from "./people.ts";
+import { channelOf, Places, threadIn } from "./places.ts";
+import { renderPost } from "./render.ts";
+import { apiUrlOf, type DiscordAccess, tokenOf } from "./setup.ts";
+
+export interface DiscordOptions extends DiscordAccess {
+  log: Log;
+}
+
+const drainMs = 5000;
+
+export class DiscordPlatform implements Platform {
+  readonly name = "discord";
+  readonly limits: Limits = {
+    // The rest of Discord's 2,000 holds a footer that escapes have doubled.
+    textLength: 1590,
+    textUnit: "characters",
+    cardLength: 1500,
+    // A channel takes about five edits in five seconds.
+    editIntervalMs: 1200,
+    activityMs: 8000,
+    formFields: modalComponents,
+    formOptions: 25,
+    formValueLength: 4000,
+    fileBytes: 20 * 1024 * 1024,
+  };
+
+  readonly #log: Log;
+  readonly #apiUrl: string;
+  readonly #gateway: Gateway;
+  readonly #api: Api;
+  readonly #people: People;
+  readonly #places: Places;
+  readonly #arrivals: Arrivals;
+  readonly #exchanges = new Set<Promise<void>>();
+
+  constructor(options: DiscordOptions) {
+    this.#log = options.log;
+    this.#apiUrl = apiUrlOf(options);
+    this.#gateway = new Gateway(options, options.log);
+    this.#api = new Api(this.#gateway.client.rest, tokenOf(options) ?? "");
+    this.#people = new People(this.#gateway.client, this.#api);
+    this.#places = new Places(this.#gateway, this.#api);
+    this.#arrivals = new Arrivals(options.log);
+  }
+
+  async start(listener: Listener, commands: CommandSpec[]): Promise<void> {
+    const { application } = await this.#gateway.open((event) => {
+      if (event.t === GatewayDispatchEvents.MessageCreate) this.#onMessage(listener, event.d);
+      if (event.t === GatewayDispatchEvents.InteractionCreate) this.#onInteraction(listener, event.d);
+    });
+    await registerCommands(this.#api, application.id, commands).catch((err) =>
+      this.#log.warn({ err }, "Discord's commands stay as they were until the next start"),
+    );
+  }
+
+  async stop(): Promise<void> {
+    await this.#gateway.close();
+    await within(drainMs, Promise.all([this.#arrivals.drain(), ...this.#exchanges]));
+  }
+
+  connected(): boolean {
+    return this.#gateway.connected();
+  }
+
+  profile(account: Account): Promise<Profile> {
+    return this.#people.profile(account.user);
+  }
+
+  classify(thread: Thread): Promise<Place> {
+    return this.#places.classify(thread);
+  }
+
+  inGroup(account: Account, group: string, workspace: string): Promise<boolean> {
+    return this.#places.hasRole(account.user, group, workspace);
+  }
+
+  canRead(account: Account, thread: Thread): Promise<boolean> {
+    return this.#places.canRead(account.user, thread);
+  }
+
+  readable(text: string, thread: Thread): Promise<string> {
+    return this.#people.readable(text, thread);
+  }
+
+  markup(markdown: string, mentions: Account[]): string {
+    return discordMarkup(markdown, mentions);
+  }
+
+  async openThread(channel: Thread, messageId: string, title: string): Promise<Thread> {
+    if (channel.direct || channel.id) return channel;
+    if (this.#places.isMuteInThreads(channel.channel)) return { ...channel, replyTo: messageId };
+    const body = { name: shorten(title.toWellFormed().replace(/[\s\p{Cc}]+/gu, " ").trim(), 100) || "Ringi" };
+    try {
+      const { id } = await this.#api.call<APIChannel>("POST", Routes.threads(channel.channel, messageId), { body });
+      return threadIn(channel.workspace, id, channel.channel);
+    } catch (error) {
+      if (hasCode(error, RESTJSONErrorCodes.ThreadAlreadyCreatedForMessage)) {
+        return threadIn(channel.workspace, messageId, channel.channel);
+      }
+      if (isFinal(error)) return { ...channel, replyTo: messageId };
+      throw error;
+    }
+  }
+
+  async openDirect({ user }: Account): Promise<Thread> {
+    const { id } = await this.#api.call<APIChannel>("POST", Routes.userChannels(), { body: { recipient_id: user } });
+    return threadIn(undefined, id);
+  }
+
+  async read(thread: Thread, range: { before: string } | { after: string }, limit: number): Promise<EarlierMessage[]> {
+    const self = this.#gateway.client.user ?? (await this.#api.call<APIUser>("GET", "/users/@me"));
+    const earlier: EarlierMessage[] = [];
+    for (const message of await readHistory(this.#api, thread, range, limit)) {
+      for (const user of message.mentions ?? []) this.#people.saw(user);
+      const text = await this.readable(textOf(message), thread);
+      earlier.push({ id: message.id, authorName: nameOf(message.author), text, own: message.author.id === self.id });
+    }
+    return earlier;
+  }
+
+  async download(file: Attachment, from: { thread: Thread; messageId: string }, maxBytes: number): Promise<Uint8Array> {
+    if (file.size > maxBytes) throw tooLarge(maxBytes);
+    const bytes = file.url && (await fetchFile(file.url, this.#apiUrl, maxBytes));
+    if (bytes) return bytes;
+
+    // The message has a newly signed address. One that opened a thread is in the parent channel.
+    const { thread, messageId } = from;
+    const message =
+      (await fetchMessage(this.#api, channelOf(thread), messageId)) ??
+      (thread.id === messageId ? await fetchMessage(this.#api, thread.channel, messageId) : undefined);
+    const url = message && attachmentsOf(message).find(({ id }) => id === file.id)?.url;
+    const again = url && (await fetchFile(url, this.#apiUrl, maxBytes));
+    if (again) return again;
+    throw new PlatformError("gone", "The file is no longer on Discord");
+  }
+
+  async post(thread: Thread, post: Post, key: string): Promise<string> {
+    const { body, files } = renderPost(post);
+    const send = async (replyTo?: string): Promise<string> => {
+      const message_reference = replyTo && { message_id: replyTo, fail_if_not_exists: false };
+      const request = { body: { ...body, nonce: key, enforce_nonce: true, message_reference }, files };
+      return (await this.#api.call<APIMessage>("POST", Routes.channelMessages(channelOf(thread)), request)).id;
+    };
+    try {
+      return await send(thread.replyTo);
+    } catch (error) {
+      if (hasCode(error, RESTJSONErrorCodes.CannotReplyWithoutPermissionToReadMessageHistory)) return send();
+      throw error;
+    }
+  }
+
+  async edit(thread: Thread, messageId: string, post: Exclude<Post, { kind: "file" }>, _key: string): Promise<void> {
+    const send = (): Promise<unknown> =>
+      this.#api.call("PATCH", Routes.channelMessage(channelOf(thread), messageId), renderPost(post));
+    try {
+      await send();
+    } catch (error) {
+      if (!hasCode(error, RESTJSONErrorCodes.InvalidActionOnArchivedThread)) throw error;
+      await this.#api.call("PATCH", Routes.channel(channelOf(thread)), { body: { archived: false } });
+      await send();
+    }
+  }
+
+  async remove(thread: Thread, messageId: string): Promise<void> {
+    await this.#api.call("DELETE", Routes.channelMessage(channelOf(thread), messageId));
+  }
+
+  async setActivity(thread: Thread, activity: "working" | "waiting" | "idle"): Promise<{ nativeStop: boolean }> {
+    // Typing cannot be switched off: it ends with the next message, or after ten seconds.
+    if (activity === "working") {
+      await this.#api
+        .call("POST", Routes.channelTyping(channelOf(thread)))
+        .catch((err) => this.#log.debug({ err }, "Discord did not show Ringi as typing"));
+    }
+    return { nativeStop: false };
+  }
+
+  #onMessage(listener: Listener, message: GatewayMessageCreateDispatchData): void {
+    const { user, guilds } = this.#gateway.client;
+    if (!user || message.author.id === user.id || !isSpoken(message)) return;
+    for (const mentioned of message.mentions ?? []) this.#people.saw(mentioned);
+    this.#people.saw(message.author, { guild: message.guild_id });
+
+    const self = { user: user.id, role: guilds.cache.get(message.guild_id ?? "")?.roles.botRoleFor(user)?.id };
+    this.#arrivals.add({
+      channel: message.channel_id,
+      id: message.id,
+      deliver: async () => listener.message(toIncoming(message, await this.#places.ofMessage(message), self)),
+    });
+  }
+
+  #onInteraction(listener: Listener, interaction: APIInteraction): void {
+    const user = interaction.member?.user ?? interaction.user;
+    if (!user) return;
+    const locale = "locale" in interaction ? interaction.locale : undefined;
+    this.#people.saw(user, { locale, guild: interaction.guild_id });
+
+    const from = { account: accountOf(user.id), thread: this.#places.ofInteraction(interaction), locale };
+    const exchange = new Exchange(this.#api, interaction)
+      .run(listener, from)
+      .catch((err) => this.#log.warn({ err, interaction: interaction.id }, "A Discord interaction was not answered"))
+      .finally(() => this.#exchanges.delete(exchange));
+    this.#exchanges.add(exchange);
+  }
+}

@@ -1,0 +1,62 @@
+import { type APIUser, type Client, LimitedCollection, Routes } from "discord.js";
+import type { Profile, Thread } from "../../src/chat/identity.ts";
+import type { Api } from "./api.ts";
+
+const mostRemembered = 10_000;
+const mostLookups = 20;
+
+interface Sighting {
+  /** Only interactions tell it. */
+  locale?: string;
+  guild?: string;
+}
+
+/** Names and locales, as last seen. Server nicknames are left out, since an account spans servers. */
+export class People {
+  readonly #client: Client;
+  readonly #api: Api;
+  readonly #known = new LimitedCollection<string, Sighting & { name: string }>({ maxSize: mostRemembered });
+
+  constructor(client: Client, api: Api) {
+    this.#client = client;
+    this.#api = api;
+  }
+
+  saw(user: APIUser, { locale, guild }: Sighting = {}): void {
+    const before = this.#known.get(user.id);
+    // Set afresh, so that whoever has been quiet longest is forgotten first.
+    this.#known.delete(user.id);
+    this.#known.set(user.id, { name: nameOf(user), locale: locale ?? before?.locale, guild: guild ?? before?.guild });
+  }
+
+  async profile(user: string): Promise<Profile> {
+    await this.#lookUp(user);
+    const known = this.#known.get(user);
+    const locale = known?.locale ?? this.#client.guilds.cache.get(known?.guild ?? "")?.preferredLocale;
+    return { name: known?.name ?? user, ...(locale && { locale }) };
+  }
+
+  async readable(text: string, thread: Thread): Promise<string> {
+    const users = new Set(Array.from(text.matchAll(/<@!?(\d+)>/g), ([, id = ""]) => id));
+    const strangers = [...users].filter((id) => !this.#known.has(id));
+    await Promise.all(strangers.slice(0, mostLookups).map((id) => this.#lookUp(id)));
+
+    const guild = this.#client.guilds.cache.get(thread.workspace);
+    return text
+      .replace(/<a?(:\w+:)\d+>/g, "$1")
+      .replace(/<(@!?|@&|#)(\d+)>/g, (_mention, kind: string, id: string) => {
+        if (kind === "#") return `#${guild?.channels.cache.get(id)?.name ?? id}`;
+        return `@${(kind === "@&" ? guild?.roles.cache.get(id) : this.#known.get(id))?.name ?? id}`;
+      });
+  }
+
+  async #lookUp(id: string): Promise<void> {
+    if (this.#known.has(id)) return;
+    const user = await this.#api.call<APIUser>("GET", Routes.user(id)).catch(() => undefined);
+    if (user?.username) this.saw(user);
+  }
+}
+
+export function nameOf(user: APIUser): string {
+  return user.global_name ?? user.username;
+}

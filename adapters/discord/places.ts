@@ -1,0 +1,139 @@
+import {
+  type APIGuildMember,
+  type APIInteraction,
+  ChannelType,
+  type Client,
+  type GatewayMessageCreateDispatchData,
+  type GuildBasedChannel,
+  PermissionFlagsBits,
+  RESTJSONErrorCodes,
+  Routes,
+} from "discord.js";
+import type { Place } from "../../src/agent/audience.ts";
+import type { Thread } from "../../src/chat/identity.ts";
+import { type Api, hasCode, skipIfFinal } from "./api.ts";
+import type { Gateway } from "./gateway.ts";
+
+const threadTypes = [ChannelType.PublicThread, ChannelType.PrivateThread, ChannelType.AnnouncementThread];
+
+/** The bot may not view the channel, and what it is told of it is made up. */
+const maskedFlag = 1 << 17;
+
+const { ViewChannel, ReadMessageHistory, ManageThreads, CreatePublicThreads, SendMessagesInThreads } =
+  PermissionFlagsBits;
+
+/** The channel that a thread's messages are in. */
+export function channelOf(thread: Thread): string {
+  return thread.id ?? thread.channel;
+}
+
+export function threadIn(guild: string | undefined, channel: string, parent?: string | null): Thread {
+  const place = { platform: "discord", workspace: guild ?? "", direct: !guild } as const;
+  return parent ? { ...place, channel: parent, id: channel } : { ...place, channel };
+}
+
+/** Where things are said, and who can read them. */
+export class Places {
+  readonly #gateway: Gateway;
+  readonly #client: Client;
+  readonly #api: Api;
+
+  constructor(gateway: Gateway, api: Api) {
+    this.#gateway = gateway;
+    this.#client = gateway.client;
+    this.#api = api;
+  }
+
+  async ofMessage({ guild_id, channel_id, channel_type }: GatewayMessageCreateDispatchData): Promise<Thread> {
+    const inThread = channel_type !== undefined && threadTypes.includes(channel_type);
+    if (!guild_id || (channel_type !== undefined && !inThread)) return threadIn(guild_id, channel_id);
+
+    const channel = await this.#api.guard(() => this.#client.channels.fetch(channel_id)).catch(skipIfFinal);
+    if (channel?.isThread()) return threadIn(guild_id, channel_id, channel.parentId);
+    // A thread whose parent cannot be learned stands in for it, so that the message is still answered.
+    return threadIn(guild_id, channel_id, inThread ? channel_id : undefined);
+  }
+
+  ofInteraction({ guild_id, channel, channel_id }: APIInteraction): Thread {
+    const id = channel?.id ?? channel_id ?? "";
+    const cached = this.#client.channels.cache.get(id);
+    if (cached?.isThread()) return threadIn(guild_id, id, cached.parentId);
+    const inThread = channel && threadTypes.includes(channel.type) && "parent_id" in channel;
+    return threadIn(guild_id, id, inThread ? channel.parent_id : undefined);
+  }
+
+  async classify(thread: Thread): Promise<Place> {
+    if (thread.direct) return { kind: "direct" };
+    const trusted = await this.#refresh(thread).then(
+      () => true,
+      // What the gateway has told stays true for as long as it is connected.
+      (error) => this.#gateway.connected() && !hasCode(error, RESTJSONErrorCodes.MissingAccess),
+    );
+    const own = this.#cached(channelOf(thread));
+    const channel = this.#cached(thread.channel);
+    const followsChannel = own !== undefined && own.type !== ChannelType.PrivateThread;
+    const open = trusted && followsChannel && channel !== undefined && isOpen(channel);
+    return {
+      kind: open ? "public" : "private",
+      workspace: `discord:${thread.workspace}`,
+      channel: `discord:${followsChannel ? thread.channel : channelOf(thread)}`,
+    };
+  }
+
+  async hasRole(user: string, role: string, guild: string): Promise<boolean> {
+    if (!guild) return false;
+    const member = await this.#api.call<APIGuildMember>("GET", Routes.guildMember(guild, user)).catch(skipIfFinal);
+    // The @everyone role has the server's id, and is not listed.
+    return member !== undefined && (role === guild || member.roles.includes(role));
+  }
+
+  async canRead(user: string, thread: Thread): Promise<boolean> {
+    return (await this.#mayRead(user, thread).catch(skipIfFinal)) ?? false;
+  }
+
+  /** Discord would let the bot open a thread here, and then refuse its answer. */
+  isMuteInThreads(channelId: string): boolean {
+    const channel = this.#cached(channelId);
+    const me = channel?.guild.members.me;
+    const permissions = me ? channel.permissionsFor(me) : undefined;
+    return Boolean(permissions?.has(CreatePublicThreads) && !permissions.has(SendMessagesInThreads));
+  }
+
+  async #mayRead(user: string, thread: Thread): Promise<boolean> {
+    if (thread.direct) {
+      const direct = await this.#api.call<{ recipients?: { id: string }[] }>("GET", Routes.channel(thread.channel));
+      return direct.recipients?.some(({ id }) => id === user) ?? false;
+    }
+    await this.#refresh(thread);
+    const channel = this.#cached(thread.channel);
+    if (!channel) return false;
+    const member = await this.#api.guard(() => channel.guild.members.fetch({ user, force: true, cache: false }));
+    const permissions = channel.permissionsFor(member);
+    if (!permissions?.has([ViewChannel, ReadMessageHistory])) return false;
+
+    const own = this.#cached(channelOf(thread));
+    if (own?.type !== ChannelType.PrivateThread || permissions.has(ManageThreads)) return true;
+    return this.#api.call("GET", Routes.threadMembers(own.id, user)).then(() => true);
+  }
+
+  /** Asks for the roles and the channel as they are now. A thread never changes its kind. */
+  #refresh({ workspace, channel, id }: Thread): Promise<void> {
+    const { guilds, channels } = this.#client;
+    return this.#api.guard(async () => {
+      await guilds.fetch({ guild: workspace, force: true, withCounts: false });
+      await channels.fetch(channel, { force: true });
+      if (id) await channels.fetch(id);
+    });
+  }
+
+  #cached(id: string): GuildBasedChannel | undefined {
+    const channel = this.#client.channels.cache.get(id);
+    return channel && !channel.isDMBased() ? channel : undefined;
+  }
+}
+
+function isOpen(channel: GuildBasedChannel): boolean {
+  if (((channel.flags?.bitfield ?? 0) & maskedFlag) !== 0) return false;
+  const everyone = channel.guild.roles.cache.get(channel.guildId);
+  return Boolean(everyone && channel.permissionsFor(everyone)?.has(ViewChannel));
+}

@@ -1,0 +1,121 @@
+import {
+  type APIActionRowComponent,
+  type APIComponentInMessageActionRow,
+  ButtonStyle,
+  ComponentType,
+  MessageFlags,
+  type RESTPostAPIChannelMessageJSONBody,
+} from "discord.js";
+import type { Block, Button, Card, Text } from "../../src/chat/card.ts";
+import type { OutgoingFile } from "../../src/chat/listener.ts";
+import type { Post, Reply, Step } from "../../src/chat/platform.ts";
+import { codeBlock, literal, plainText, shorten, smallPrint, spansOf, textMarkup } from "./literal.ts";
+
+type Row = APIActionRowComponent<APIComponentInMessageActionRow>;
+
+/** A whole message: as an edit, it leaves nothing of the old one. */
+export interface Rendered {
+  body: RESTPostAPIChannelMessageJSONBody & { flags: MessageFlags };
+  files: OutgoingFile[];
+}
+
+const contentLength = 2000;
+const stepMarks: Record<Step["status"], string> = { running: "⏳", done: "✓", failed: "✗", waiting: "⏸" };
+const buttonStyles = { primary: ButtonStyle.Primary, danger: ButtonStyle.Danger } as const;
+
+export function renderPost(post: Post): Rendered {
+  if (post.kind === "file") return message("", [], [], [post.file]);
+  return post.kind === "card" ? renderCard(post.card) : renderReply(post);
+}
+
+export function renderCard(card: Card, file?: OutgoingFile): Rendered {
+  const texts = card.blocks.flatMap((block) => ("text" in block ? [block.text] : []));
+  const users = mentionedIn(texts);
+  const rows = card.blocks.flatMap(controls);
+  const files = file ? [file] : [];
+
+  const styled = lines([textMarkup([{ kind: "strong", text: card.title ?? "" }]), ...card.blocks.map(blockMarkup)]);
+  if (styled.length <= contentLength) return message(styled, rows, users, files);
+
+  // Escapes can double a text's length, and a code block needs almost none.
+  const plain = lines([card.title ?? "", ...texts.map(plainText)]);
+  const asCode = (text: string): string => lines([users.slice(0, 10).map((user) => `<@${user}>`).join(" "), codeBlock(text)]);
+  if (asCode(plain).length <= contentLength) return message(asCode(plain), rows, users, files);
+
+  const whole = { name: "message.txt", mimeType: "text/plain", bytes: new TextEncoder().encode(plain) };
+  return message(asCode(shorten(plain, 1100)), rows, users, [whole, ...files]);
+}
+
+/** What a button's `custom_id` stands for. */
+export function parseControl(customId: string): { action: string; opensForm: boolean } {
+  return { action: customId.replace(/^(click|form):/, ""), opensForm: customId.startsWith("form:") };
+}
+
+function renderReply({ text, steps, footer = "", buttons, mentions }: Reply): Rendered {
+  const small = smallPrint(textMarkup(footer));
+  // Only links and line breaks can make a footer outgrow the room that is kept for it.
+  const fits = text.length + small.length < contentLength;
+  let content = lines([text, fits ? small : smallPrint(literal(shorten(oneLine(plainText(footer)), 200)))]);
+  for (const { status, title } of steps.toReversed()) {
+    const longer = lines([smallPrint(`${stepMarks[status]} ${literal(shorten(oneLine(title), 80))}`), content]);
+    if (longer.length > contentLength) break;
+    content = longer;
+  }
+  const users = [...mentions.map(({ user }) => user), ...mentionedIn([footer])];
+  return message(content, controls({ kind: "buttons", buttons }), users, []);
+}
+
+function message(content: string, components: Row[], users: string[], files: OutgoingFile[]): Rendered {
+  const body = {
+    content,
+    components,
+    // Discord parses an edit afresh, so both of these go with every request.
+    allowed_mentions: { parse: [], users: [...new Set(users)].slice(0, 100), replied_user: false },
+    flags: MessageFlags.SuppressEmbeds,
+    attachments: files.map(({ name }, index) => ({ id: String(index), filename: name })),
+  };
+  return { body, files };
+}
+
+function blockMarkup(block: Block): string {
+  if (block.kind === "code") return codeBlock(block.text);
+  if (block.kind === "note") return smallPrint(textMarkup(block.text));
+  return block.kind === "text" ? textMarkup(block.text) : "";
+}
+
+function controls(block: Block): Row[] {
+  if (block.kind === "buttons" && block.buttons.length > 0) {
+    return [{ type: ComponentType.ActionRow, components: block.buttons.map(button) }];
+  }
+  if (block.kind !== "menu" || !block.options[0]) return [];
+  const menu: APIComponentInMessageActionRow = {
+    type: ComponentType.StringSelect,
+    custom_id: `menu:${block.options[0].action}`,
+    placeholder: shorten(block.placeholder, 150),
+    options: block.options.map(({ label, action }) => ({ label: shorten(label, 100), value: action })),
+  };
+  return [{ type: ComponentType.ActionRow, components: [menu] }];
+}
+
+function button({ label, action, style, opensForm }: Button): APIComponentInMessageActionRow {
+  return {
+    type: ComponentType.Button,
+    style: style ? buttonStyles[style] : ButtonStyle.Secondary,
+    label: shorten(label, 80),
+    custom_id: `${opensForm ? "form" : "click"}:${action}`,
+  };
+}
+
+function mentionedIn(texts: Text[]): string[] {
+  return texts
+    .flatMap(spansOf)
+    .flatMap((span) => (typeof span !== "string" && span.kind === "mention" ? [span.account.user] : []));
+}
+
+function oneLine(text: string): string {
+  return text.replace(/\s+/g, " ");
+}
+
+function lines(pieces: string[]): string {
+  return pieces.filter(Boolean).join("\n");
+}

@@ -1,0 +1,76 @@
+// Loads no discord.js, so that commands which only check or print stay quick.
+import { messageOf } from "../../src/agent/errors.ts";
+
+export interface DiscordAccess {
+  token: string;
+  /** Another endpoint than Discord's, without the version. */
+  apiUrl?: string;
+}
+
+export interface Check {
+  name: string;
+  ok: boolean;
+  /** For a failure, the cause and the remedy. */
+  detail: string;
+}
+
+const permissionBits = {
+  viewChannel: 10n,
+  sendMessages: 11n,
+  attachFiles: 15n,
+  readMessageHistory: 16n,
+  createPublicThreads: 35n,
+  sendMessagesInThreads: 38n,
+};
+
+/** One flag is for verified apps, the other for the portal's switch. */
+const messageContentFlags = (1 << 18) | (1 << 19);
+
+const portal = "https://discord.com/developers/applications";
+
+export const remedies = {
+  token: `Discord refused DISCORD_TOKEN. At ${portal}, open the app's Bot page, press Reset Token and set the new one.`,
+  intent: `The app behind DISCORD_TOKEN lacks the Message Content intent. At ${portal}, switch it on in the app's Bot page.`,
+  unreachable: (access: DiscordAccess, cause: string): string =>
+    `Discord could not be reached at ${apiUrlOf(access)} (${cause}). Check the network, and DISCORD_API_URL if it is set.`,
+};
+
+export function apiUrlOf({ apiUrl }: DiscordAccess): string {
+  return (apiUrl || "https://discord.com/api").replace(/(\/v10)?\/*$/, "");
+}
+
+/** Undefined for what cannot be a token: in a header, it would end up quoted in an error. */
+export function tokenOf({ token }: DiscordAccess): string | undefined {
+  return /^(?:Bot\s+)?([!-~]+)$/i.exec(token.trim())?.[1];
+}
+
+/** The link that adds the bot to a server. */
+export function invitationUrl(applicationId: string): string {
+  const permissions = Object.values(permissionBits).reduce((sum, bit) => sum | (1n << bit), 0n);
+  const query = { client_id: applicationId, scope: "bot applications.commands", permissions: String(permissions) };
+  return `https://discord.com/oauth2/authorize?${new URLSearchParams(query)}`;
+}
+
+/** Checks the token and the intent. It opens no gateway session, of which Discord allows 1,000 a day. */
+export async function checkDiscord(access: DiscordAccess): Promise<Check[]> {
+  const failed = (detail: string): Check[] => [{ name: "Discord token", ok: false, detail }];
+  const token = tokenOf(access);
+  if (!token) return failed(remedies.token);
+  try {
+    const response = await fetch(`${apiUrlOf(access)}/v10/applications/@me`, {
+      headers: { authorization: `Bot ${token}` },
+      signal: AbortSignal.timeout(10_000),
+    });
+    if (response.status === 401) return failed(remedies.token);
+    if (!response.ok) return failed(remedies.unreachable(access, `HTTP ${response.status}`));
+
+    const app = (await response.json()) as { id: string; name: string; flags?: number };
+    const intent = ((app.flags ?? 0) & messageContentFlags) !== 0;
+    return [
+      { name: "Discord token", ok: true, detail: `${app.name}; invite it with ${invitationUrl(app.id)}` },
+      { name: "Discord intent", ok: intent, detail: intent ? "Message Content is on" : remedies.intent },
+    ];
+  } catch (error) {
+    return failed(remedies.unreachable(access, messageOf(error)));
+  }
+}
