@@ -77,9 +77,16 @@ export class Api {
 
   call<T = unknown>(method: `${RequestMethod}`, fullRoute: RouteLike, request: Request = {}): Promise<T> {
     const { body, query, auth } = request;
-    const files = (request.files ?? []).map(({ name, mimeType, bytes }) => ({ name, contentType: mimeType, data: bytes }));
+    const files = (request.files ?? []).map(({ name, mimeType, bytes }) => ({
+      name,
+      contentType: mimeType,
+      data: bytes,
+    }));
     const data = { method: method as RequestMethod, fullRoute, body, files, auth, query: new URLSearchParams(query) };
-    return this.guard((signal) => this.#rest.request({ ...data, signal }) as Promise<T>, files.length > 0 ? uploadMs : callMs);
+    return this.guard(
+      (signal) => this.#rest.request({ ...data, signal }) as Promise<T>,
+      files.length > 0 ? uploadMs : callMs,
+    );
   }
 
   /** Gives the same promises for calls made through the library's managers. */

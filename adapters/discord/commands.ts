@@ -92,5 +92,13 @@ function entry(type: number, name: string, { en, ja }: CommandSpec["description"
 /** Discord adds ids and versions, and leaves out what is false or empty. */
 function essence(definition: Definition): unknown[] {
   const { type, name, description, description_localizations, required, options = [], contexts } = definition;
-  return [type, name, description, description_localizations?.ja, !required, contexts?.toSorted(), options.map(essence)];
+  return [
+    type,
+    name,
+    description,
+    description_localizations?.ja,
+    !required,
+    contexts?.toSorted(),
+    options.map(essence),
+  ];
 }

@@ -118,5 +118,8 @@ function closeError(code: number): RingiError {
   if (code === GatewayCloseCodes.AuthenticationFailed) return new RingiError("authentication", remedies.token);
   if (code === GatewayCloseCodes.DisallowedIntents) return new RingiError("invalid_config", remedies.intent);
   const name = GatewayCloseCodes[code];
-  return new RingiError("platform", `Discord closed the gateway with ${code} (${name}). Ringi serves up to 2,500 servers.`);
+  return new RingiError(
+    "platform",
+    `Discord closed the gateway with ${code} (${name}). Ringi serves up to 2,500 servers.`,
+  );
 }

@@ -58,7 +58,13 @@ async function scan(
   return found.slice(0, limit).sort(byAge);
 }
 
-async function replyChain(api: Api, channel: string, end: string, before: string, limit: number): Promise<APIMessage[]> {
+async function replyChain(
+  api: Api,
+  channel: string,
+  end: string,
+  before: string,
+  limit: number,
+): Promise<APIMessage[]> {
   const chain: APIMessage[] = [];
   let message = await fetchMessage(api, channel, end);
   while (message) {

@@ -75,7 +75,13 @@ function fullText({ content, embeds, components }: Pick<APIMessage, "content" | 
 }
 
 function embedText({ author, title, description, fields = [], footer }: APIEmbed): string {
-  return lines([author?.name, title, description, ...fields.map(({ name, value }) => `${name}: ${value}`), footer?.text]);
+  return lines([
+    author?.name,
+    title,
+    description,
+    ...fields.map(({ name, value }) => `${name}: ${value}`),
+    footer?.text,
+  ]);
 }
 
 function componentText(component: { type: number; content?: string; components?: { type: number }[] }): string {

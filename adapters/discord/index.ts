@@ -123,7 +123,16 @@ export class DiscordPlatform implements Platform {
   async openThread(channel: Thread, messageId: string, title: string): Promise<Thread> {
     if (channel.direct || channel.id) return channel;
     if (this.#places.isMuteInThreads(channel.channel)) return { ...channel, replyTo: messageId };
-    const body = { name: shorten(title.toWellFormed().replace(/[\s\p{Cc}]+/gu, " ").trim(), 100) || "Ringi" };
+    const body = {
+      name:
+        shorten(
+          title
+            .toWellFormed()
+            .replace(/[\s\p{Cc}]+/gu, " ")
+            .trim(),
+          100,
+        ) || "Ringi",
+    };
     try {
       const { id } = await this.#api.call<APIChannel>("POST", Routes.threads(channel.channel, messageId), { body });
       return threadIn(channel.workspace, id, channel.channel);

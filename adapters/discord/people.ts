@@ -42,12 +42,10 @@ export class People {
     await Promise.all(strangers.slice(0, mostLookups).map((id) => this.#lookUp(id)));
 
     const guild = this.#client.guilds.cache.get(thread.workspace);
-    return text
-      .replace(/<a?(:\w+:)\d+>/g, "$1")
-      .replace(/<(@!?|@&|#)(\d+)>/g, (_mention, kind: string, id: string) => {
-        if (kind === "#") return `#${guild?.channels.cache.get(id)?.name ?? id}`;
-        return `@${(kind === "@&" ? guild?.roles.cache.get(id) : this.#known.get(id))?.name ?? id}`;
-      });
+    return text.replace(/<a?(:\w+:)\d+>/g, "$1").replace(/<(@!?|@&|#)(\d+)>/g, (_mention, kind: string, id: string) => {
+      if (kind === "#") return `#${guild?.channels.cache.get(id)?.name ?? id}`;
+      return `@${(kind === "@&" ? guild?.roles.cache.get(id) : this.#known.get(id))?.name ?? id}`;
+    });
   }
 
   async #lookUp(id: string): Promise<void> {

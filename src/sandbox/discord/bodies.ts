@@ -1,0 +1,149 @@
+// What Discord accepts from a bot, by its documented limits.
+import { z } from "zod";
+
+const text = (max: number): z.ZodString => z.string().min(1).max(max);
+const customId = text(100);
+
+function distinct(values: (string | undefined)[]): boolean {
+  const given = values.filter((value) => value !== undefined);
+  return new Set(given).size === given.length;
+}
+
+const option = z.object({ label: text(100), value: text(100), default: z.boolean().optional() });
+const options = z.array(option).refine((all) => distinct(all.map(({ value }) => value)), "has a value twice");
+const counts = { min_values: z.number().min(0).max(25).optional(), max_values: z.number().min(1).max(25).optional() };
+
+const button = z
+  .object({
+    type: z.literal(2),
+    style: z.number().min(1).max(5),
+    label: text(80),
+    custom_id: customId.optional(),
+    url: z.url().max(512).optional(),
+  })
+  .refine(({ style, url, custom_id }) => (style === 5 ? url && !custom_id : custom_id && !url), "needs an id or a URL");
+
+const select = z.object({
+  type: z.literal(3),
+  custom_id: customId,
+  placeholder: z.string().max(150).optional(),
+  options: options.min(1).max(25),
+  ...counts,
+});
+
+const row = z.object({
+  type: z.literal(1),
+  components: z
+    .array(z.discriminatedUnion("type", [button, select]))
+    .min(1)
+    .max(5)
+    .refine((all) => all.length === 1 || all.every(({ type }) => type === 2), "has a menu beside something else"),
+});
+export type Row = z.infer<typeof row>;
+
+const allowedMentions = z
+  .object({
+    parse: z.array(z.enum(["users", "roles", "everyone"])).default([]),
+    users: z.array(z.string().regex(/^\d+$/)).max(100).default([]),
+    roles: z.array(z.string().regex(/^\d+$/)).max(100).default([]),
+    replied_user: z.boolean().default(false),
+  })
+  .refine(
+    (allowed) => (["users", "roles"] as const).every((kind) => !allowed.parse.includes(kind) || !allowed[kind].length),
+    "both parses and lists one kind",
+  );
+export type AllowedMentions = z.infer<typeof allowedMentions>;
+
+export const messageBody = z.object({
+  content: z.string().max(2000).optional(),
+  components: z
+    .array(row)
+    .max(5)
+    .refine((rows) => distinct(rows.flatMap((one) => one.components.map((item) => item.custom_id))), "has an id twice")
+    .optional(),
+  allowed_mentions: allowedMentions.optional(),
+  flags: z.number().optional(),
+  attachments: z
+    .array(z.object({ id: z.coerce.string(), filename: z.string().optional() }))
+    .max(10)
+    .optional(),
+  nonce: z.coerce.string().max(25).optional(),
+  enforce_nonce: z.boolean().optional(),
+  message_reference: z.object({ message_id: z.string(), fail_if_not_exists: z.boolean().default(true) }).optional(),
+});
+export type MessageBody = z.infer<typeof messageBody>;
+
+export const threadBody = z.object({
+  name: z.string().trim().min(1).max(100),
+  auto_archive_duration: z.literal([60, 1440, 4320, 10080]).optional(),
+});
+
+export const historyQuery = z.object({
+  before: z.coerce.bigint().optional(),
+  after: z.coerce.bigint().optional(),
+  limit: z.coerce.number().min(1).max(100).default(50),
+});
+
+const field = { custom_id: customId, required: z.boolean().default(true) };
+const input = z.discriminatedUnion("type", [
+  z.object({
+    type: z.literal(4),
+    ...field,
+    style: z.literal([1, 2]),
+    value: z.string().max(4000).optional(),
+    placeholder: z.string().max(100).optional(),
+  }),
+  select.extend(field),
+  z.object({ type: z.literal(21), ...field, options: options.min(2).max(10) }),
+  z.object({ type: z.literal(22), ...field, options: options.min(1).max(10), ...counts }),
+]);
+
+const label = z.object({ type: z.literal(18), label: text(45), description: text(100).optional(), component: input });
+export type Label = z.infer<typeof label>;
+
+export const modalBody = z.object({
+  custom_id: customId,
+  title: text(45),
+  components: z
+    .array(z.discriminatedUnion("type", [label, z.object({ type: z.literal(10), content: text(4000) })]))
+    .min(1)
+    .max(5)
+    .refine(
+      (all) => distinct(all.map((one) => (one.type === 18 ? one.component.custom_id : undefined))),
+      "has an id twice",
+    ),
+});
+export type ModalBody = z.infer<typeof modalBody>;
+
+export const callbackBody = z.object({ type: z.literal([4, 5, 6, 7, 9]), data: z.unknown().optional() });
+
+export interface Command {
+  type: number;
+  name: string;
+  description: string;
+  description_localizations?: Record<string, string>;
+  required?: boolean;
+  options?: Command[];
+  contexts?: number[];
+}
+
+const command: z.ZodType<Command> = z.looseObject({
+  type: z.number().default(1),
+  name: z.string().regex(/^[-_\p{Ll}\p{Lo}\p{N}]{1,32}$/u),
+  description: text(100),
+  description_localizations: z.record(z.string(), text(100)).optional(),
+  // Discord hands back neither what is false nor what is empty.
+  required: z
+    .boolean()
+    .transform((required) => required || undefined)
+    .optional(),
+  options: z
+    .array(z.lazy(() => command))
+    .max(25)
+    .refine((all) => distinct(all.map(({ name }) => name)), "has a name twice")
+    .refine((all) => all.every((one, at) => !one.required || at === 0 || all[at - 1]?.required), "are out of order")
+    .transform((all) => (all.length > 0 ? all : undefined))
+    .optional(),
+  contexts: z.array(z.number()).optional(),
+});
+export const commandsBody = z.array(command).max(100);

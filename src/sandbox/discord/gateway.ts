@@ -1,0 +1,131 @@
+import { randomUUID } from "node:crypto";
+import type { WebSocket } from "ws";
+import { z } from "zod";
+import { type Guild, guildId } from "./guild.ts";
+import { applicationId, guildCreateJson, type Json, userJson } from "./payloads.ts";
+
+const op = { dispatch: 0, heartbeat: 1, identify: 2, resume: 6, invalidSession: 9, hello: 10, heartbeatAck: 11 };
+export const intent = { guilds: 1, guildMessages: 512, directMessages: 4096, messageContent: 32768 };
+
+const mostSessions = 50;
+const mostReplayed = 2000;
+
+const frameSchema = z.object({ op: z.number(), d: z.unknown() });
+const identifySchema = z.object({ token: z.string(), intents: z.number() });
+const resumeSchema = z.object({ token: z.string(), session_id: z.string(), seq: z.number() });
+
+interface Session {
+  intents: number;
+  sequence: number;
+  /** The latest frames, the last of which has the number `sequence`. */
+  sent: string[];
+  socket?: WebSocket;
+}
+
+export interface GatewaySettings {
+  token: string;
+  heartbeatMs: number;
+  messageContent: boolean;
+  socketUrl: string;
+}
+
+/** Gives every session every event that its intents ask for, and again on a resume. */
+export class Gateway {
+  refuseNextResume = false;
+  readonly #guild: Guild;
+  readonly #settings: GatewaySettings;
+  readonly #sessions = new Map<string, Session>();
+  readonly #live = new Set<WebSocket>();
+
+  constructor(guild: Guild, settings: GatewaySettings) {
+    this.#guild = guild;
+    this.#settings = settings;
+  }
+
+  accept(socket: WebSocket): void {
+    this.#live.add(socket);
+    socket.on("message", (data) => {
+      if (!this.#live.has(socket)) return;
+      try {
+        const text = String(data);
+        if (Buffer.byteLength(text) > 4096) socket.close(4002, "Payload too large");
+        else this.#receive(socket, frameSchema.parse(JSON.parse(text)));
+      } catch {
+        socket.close(4002, "Error while decoding payload");
+      }
+    });
+    socket.on("close", (code) => {
+      this.#live.delete(socket);
+      // A clean close ends the session. Any other leaves it to be resumed.
+      if (code !== 1000 && code !== 1001) return;
+      for (const [id, session] of this.#sessions) if (session.socket === socket) this.#sessions.delete(id);
+    });
+    socket.send(JSON.stringify({ op: op.hello, d: { heartbeat_interval: this.#settings.heartbeatMs } }));
+  }
+
+  /** `withoutContent` is what a session gets that lacks the Message Content intent. */
+  dispatch(type: string, data: Json, needs = 0, withoutContent = data): void {
+    for (const session of this.#sessions.values()) {
+      if ((session.intents & needs) !== needs) continue;
+      this.#send(session, type, session.intents & intent.messageContent ? data : withoutContent);
+    }
+  }
+
+  /** A silenced socket ignores everything but the client's closing of it. */
+  break(how: "drop" | "silence"): void {
+    if (how === "drop") for (const socket of this.#live) socket.terminate();
+    this.#live.clear();
+  }
+
+  #receive(socket: WebSocket, frame: z.infer<typeof frameSchema>): void {
+    if (frame.op === op.heartbeat) socket.send(JSON.stringify({ op: op.heartbeatAck }));
+    else if (frame.op === op.identify) this.#identify(socket, identifySchema.parse(frame.d));
+    else if (frame.op === op.resume) this.#resume(socket, resumeSchema.parse(frame.d));
+  }
+
+  #identify(socket: WebSocket, { token, intents }: z.infer<typeof identifySchema>): void {
+    const settings = this.#settings;
+    if (token !== settings.token) socket.close(4004, "Authentication failed");
+    else if (intents & intent.messageContent && !settings.messageContent) socket.close(4014, "Disallowed intent(s)");
+    else this.#open({ intents, sequence: 0, sent: [], socket });
+  }
+
+  #open(session: Session): void {
+    const id = randomUUID();
+    this.#sessions.set(id, session);
+    if (this.#sessions.size > mostSessions) {
+      const idle = [...this.#sessions].find(([, { socket }]) => !socket || !this.#live.has(socket));
+      this.#sessions.delete(idle?.[0] ?? "");
+    }
+    this.#send(session, "READY", {
+      v: 10,
+      user: userJson("bot"),
+      application: { id: applicationId, flags: 0 },
+      session_id: id,
+      resume_gateway_url: this.#settings.socketUrl,
+      guilds: [{ id: guildId, unavailable: true }],
+    });
+    this.#send(session, "GUILD_CREATE", guildCreateJson(this.#guild));
+  }
+
+  #resume(socket: WebSocket, { token, session_id, seq }: z.infer<typeof resumeSchema>): void {
+    const session = this.#sessions.get(session_id);
+    const missed = (session?.sequence ?? 0) - seq;
+    if (!session || token !== this.#settings.token || missed > session.sent.length || this.refuseNextResume) {
+      this.refuseNextResume = false;
+      this.#sessions.delete(session_id);
+      socket.send(JSON.stringify({ op: op.invalidSession, d: false }));
+      return;
+    }
+    session.socket = socket;
+    for (const frame of session.sent.slice(session.sent.length - missed)) socket.send(frame);
+    this.#send(session, "RESUMED", {});
+  }
+
+  #send(session: Session, type: string, data: Json): void {
+    session.sequence += 1;
+    const frame = JSON.stringify({ op: op.dispatch, t: type, s: session.sequence, d: data });
+    if (session.sent.push(frame) > mostReplayed) session.sent.shift();
+    if (session.socket && this.#live.has(session.socket)) session.socket.send(frame);
+  }
+}

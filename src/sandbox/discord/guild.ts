@@ -1,0 +1,120 @@
+import { type Channel, type Person, people, type Sender } from "../stand-in.ts";
+
+export type Member = Sender | "bot";
+
+export const permission = {
+  view: 1n << 10n,
+  send: 1n << 11n,
+  attach: 1n << 15n,
+  history: 1n << 16n,
+  mentionEveryone: 1n << 17n,
+  createThreads: 1n << 35n,
+  sendInThreads: 1n << 38n,
+};
+export type Permission = keyof typeof permission;
+export const everyonePermissions = Object.values(permission).reduce((sum, bit) => sum | bit);
+
+export const channelType = { text: 0, direct: 1, thread: 11, privateThread: 12, forum: 15 } as const;
+
+export const names: Record<Member, string> = {
+  developer: people.developer.name,
+  lead: people.lead.name,
+  accountant: people.accountant.name,
+  outsider: "Visitor",
+  "other-bot": "Other bot",
+  bot: "Ringi",
+};
+export const members = Object.keys(names) as Member[];
+
+export const guildId = "1000000000000000001";
+export const botRoleId = "1000000000000000002";
+
+export function userId(member: Member): string {
+  return `100000000000000010${members.indexOf(member)}`;
+}
+
+export function memberWithId(id: string | undefined): Member | undefined {
+  return members.find((member) => userId(member) === id);
+}
+
+export interface Role {
+  id: string;
+  name: string;
+  members: Member[];
+}
+
+/** A channel, a thread or a direct conversation. */
+export interface Room {
+  id: string;
+  type: (typeof channelType)[keyof typeof channelType];
+  name: string;
+  /** For a thread, its parent's. */
+  key: Channel;
+  parent?: Room;
+  /** Who can read it, unless everyone can. */
+  members?: Member[];
+  /** What the bot may not do here. */
+  denied: Permission[];
+  state: "open" | "archived" | "locked";
+  typingUntil: number;
+}
+
+const discordEpoch = 1_420_070_400_000;
+const mostThreads = 10_000;
+
+/** The one server: its roles and channels, and who may do what in them. */
+export class Guild {
+  readonly roles: Role[] = [
+    { id: botRoleId, name: "Ringi", members: ["bot"] },
+    { id: "1000000000000000003", name: "bots", members: ["bot", "other-bot"] },
+  ];
+  readonly rooms = new Map<string, Room>();
+  #lastId = 0n;
+
+  constructor() {
+    for (const key of ["general", "random"] as const) this.#add({ key });
+    this.#add({ key: "private", members: [...(Object.keys(people) as Person[]), "other-bot", "bot"] });
+    this.#add({ key: "forum", type: channelType.forum });
+    this.#add({ key: "no-threads", denied: ["createThreads"] });
+  }
+
+  /** A snowflake, greater than all before it. */
+  nextId(): string {
+    const now = BigInt(Date.now() - discordEpoch) << 22n;
+    this.#lastId = now > this.#lastId ? now : this.#lastId + 1n;
+    return String(this.#lastId);
+  }
+
+  /** For `direct`, the member's conversation with the bot. */
+  channel(key: Channel, member: Member): Room {
+    for (const room of this.rooms.values()) {
+      if (room.key === key && !room.parent && (key !== "direct" || room.members?.[0] === member)) return room;
+    }
+    if (key !== "direct") throw new Error(`Discord has no channel like "${key}"`);
+    return this.#add({ key, type: channelType.direct, members: [member, "bot"] });
+  }
+
+  /** With `members`, a private thread. */
+  addThread(parent: Room, id: string, name: string, members?: Member[]): Room {
+    if (this.rooms.size >= mostThreads) {
+      this.rooms.delete([...this.rooms.values()].find((room) => room.parent)?.id ?? "");
+    }
+    const type = members ? channelType.privateThread : channelType.thread;
+    return this.#add({ id, type, name, key: parent.key, parent, members });
+  }
+
+  #add(given: Partial<Room> & { key: Channel }): Room {
+    const defaults = { id: this.nextId(), type: channelType.text, name: given.key, typingUntil: 0 };
+    const room: Room = { ...defaults, denied: [], state: "open", ...given };
+    this.rooms.set(room.id, room);
+    return room;
+  }
+}
+
+export function canView(member: Member, room: Room): boolean {
+  return (room.members?.includes(member) ?? true) && (!room.parent || canView(member, room.parent));
+}
+
+export function botMay(action: Permission, room: Room): boolean {
+  return !(room.parent ?? room).denied.includes(action);
+}

@@ -1,0 +1,119 @@
+// The JSON that Discord sends.
+import {
+  botRoleId,
+  canView,
+  channelType,
+  everyonePermissions,
+  type Guild,
+  guildId,
+  type Member,
+  names,
+  permission,
+  type Role,
+  type Room,
+  userId,
+} from "./guild.ts";
+import type { Message, StoredFile } from "./messages.ts";
+
+export type Json = Record<string, unknown>;
+
+/** An app's id is also its bot's. */
+export const applicationId = userId("bot");
+
+const founded = "2026-01-01T00:00:00.000Z";
+const maskedFlag = 1 << 17;
+
+export function userJson(member: Member): Json {
+  const isBot = member === "bot" || member === "other-bot";
+  const identity = isBot ? { username: names[member], bot: true } : { username: member, global_name: names[member] };
+  return { id: userId(member), discriminator: "0", global_name: null, avatar: null, ...identity };
+}
+
+export function memberJson(guild: Guild, member: Member): Json {
+  const roles = guild.roles.filter(({ members }) => members.includes(member)).map(({ id }) => id);
+  return { user: userJson(member), roles, nick: null, joined_at: founded, flags: 0, deaf: false, mute: false };
+}
+
+export function roleJson({ id, name }: Pick<Role, "id" | "name">): Json {
+  return {
+    id,
+    name,
+    permissions: String(id === guildId ? everyonePermissions : 0n),
+    position: id === guildId ? 0 : 1,
+    colors: { primary_color: 0, secondary_color: null, tertiary_color: null },
+    mentionable: true,
+    managed: id === botRoleId,
+    ...(id === botRoleId && { tags: { bot_id: userId("bot") } }),
+  };
+}
+
+export function guildJson(guild: Guild): Json {
+  const roles = [{ id: guildId, name: "@everyone" }, ...guild.roles].map(roleJson);
+  const owner_id = "1000000000000000099";
+  return { id: guildId, name: "Sandbox", owner_id, preferred_locale: "en-US", roles, emojis: [], features: [] };
+}
+
+export function guildCreateJson(guild: Guild): Json {
+  const rooms = [...guild.rooms.values()].filter(({ type }) => type !== channelType.direct);
+  return {
+    ...guildJson(guild),
+    unavailable: false,
+    joined_at: founded,
+    members: [memberJson(guild, "bot")],
+    channels: rooms.filter((room) => !room.parent).map(roomJson),
+    threads: rooms.filter((room) => room.parent && room.state === "open" && canView("bot", room)).map(roomJson),
+  };
+}
+
+export function roomJson(room: Room): Json {
+  const { id, type, name, parent, state, members } = room;
+  if (type === channelType.direct) return { id, type, recipients: members?.slice(0, 1).map(userJson) };
+  const common = { id, type, name, guild_id: guildId, flags: 0, parent_id: parent?.id ?? null };
+  if (parent) {
+    const thread_metadata = {
+      archived: state !== "open",
+      locked: state === "locked",
+      auto_archive_duration: 1440,
+      archive_timestamp: founded,
+    };
+    return { ...common, thread_metadata };
+  }
+  if (!canView("bot", room)) return { ...common, name: "___hidden___", flags: maskedFlag, permission_overwrites: [] };
+  return { ...common, position: 0, permission_overwrites: overwrites(room) };
+}
+
+function overwrites({ members, denied }: Room): Json[] {
+  const view = String(permission.view);
+  const deny = String(denied.reduce((sum, action) => sum | permission[action], 0n));
+  const forBot = { id: botRoleId, type: 0, allow: "0", deny };
+  if (!members) return [forBot];
+  const admitted = members.map((member) => ({ id: userId(member), type: 1, allow: view, deny: "0" }));
+  return [forBot, { id: guildId, type: 0, allow: "0", deny: view }, ...admitted];
+}
+
+export function attachmentJson({ id, name, mimeType, bytes }: StoredFile, url: string): Json {
+  return { id, filename: name, content_type: mimeType, size: bytes.length, url, proxy_url: url };
+}
+
+export function messageJson(message: Message, attachments: Json[]): Json {
+  const { id, room, content, components, flags, mentions, replyTo, editedAt } = message;
+  return {
+    id,
+    type: replyTo ? 19 : 0,
+    channel_id: room.id,
+    author: userJson(message.author),
+    content,
+    components,
+    attachments,
+    embeds: [],
+    flags,
+    mentions: mentions.users.map(userJson),
+    mention_roles: mentions.roles.map((role) => role.id),
+    mention_everyone: mentions.everyone,
+    pinned: false,
+    tts: false,
+    timestamp: new Date(message.sentAt).toISOString(),
+    edited_timestamp: editedAt ? new Date(editedAt).toISOString() : null,
+    ...(replyTo && { message_reference: { type: 0, message_id: replyTo, channel_id: room.id } }),
+  };
+}

@@ -1,0 +1,84 @@
+// What a Discord client would draw.
+import type { Person, SeenContent, SeenControl, SeenField, SeenMessage, SeenModal } from "../stand-in.ts";
+import type { Label, ModalBody, Row } from "./bodies.ts";
+import { channelType, memberWithId, names } from "./guild.ts";
+import { flag, type Message } from "./messages.ts";
+
+const codeOrEscape = /```[\s\S]*?```|``.+?``|`[^`]+`|\\([^\p{L}\p{N}\s])|<@!?(\d+)>|^-# /gmu;
+const codeOrNote = /\\.|```[\s\S]*?```|^-# (.*)$/gm;
+const buttonStyles: Record<number, "primary" | "danger"> = { 1: "primary", 4: "danger" };
+
+export function seenMessage(message: Message): SeenMessage {
+  const { id, room, author, content, replyTo, privateTo } = message;
+  return {
+    id,
+    channel: room.key,
+    ...(room.type === channelType.direct && { directWith: room.members?.[0] as Person }),
+    ...(room.parent && { thread: room.id }),
+    ...(replyTo && { replyTo }),
+    ...(privateTo && { privateTo }),
+    author,
+    text: visible(content),
+    parts: parts(content),
+    tasks: [],
+    controls: message.components.flatMap((row) => row.components.map(seenControl)),
+    files: message.files.map(({ name, mimeType, bytes }) => ({ name, mimeType, bytes })),
+    streaming: false,
+    pinged: [...message.pinged],
+    unfurls: !(message.flags & flag.suppressEmbeds) && /(?<!<)https?:\/\/\S/.test(content.replace(codeOrEscape, " ")),
+  };
+}
+
+export function seenModal({ title, components }: ModalBody): SeenModal {
+  return {
+    title,
+    text: components.flatMap((one) => (one.type === 10 ? [visible(one.content)] : [])).join("\n"),
+    fields: components.flatMap((one) => (one.type === 18 ? [seenField(one)] : [])),
+  };
+}
+
+export function seenField({ label, description, component: input }: Label): SeenField {
+  const common = { label, hint: description, optional: !input.required };
+  if (input.type === 4) {
+    return { ...common, control: input.style === 2 ? "long-text" : "text", options: [], value: input.value };
+  }
+  const many = input.type === 22 || (input.type === 3 && (input.max_values ?? 1) > 1);
+  const picked = input.options.filter((option) => option.default).map((option) => option.label);
+  return {
+    ...common,
+    control: many ? "choices" : "choice",
+    options: input.options.map((option) => option.label),
+    value: many && picked.length > 0 ? picked : picked[0],
+  };
+}
+
+/** Undoes escapes outside code, and names the people who are mentioned. */
+function visible(content: string): string {
+  return content
+    .replace(codeOrEscape, (match, escaped?: string, user?: string) => {
+      const member = memberWithId(user);
+      if (member) return `@${names[member]}`;
+      return match === "-# " ? "" : (escaped ?? match);
+    })
+    .replaceAll("\u200b", "");
+}
+
+function parts(content: string): SeenContent["parts"] {
+  const found: SeenContent["parts"] = [];
+  let from = 0;
+  for (const { 0: whole, 1: note, index } of content.matchAll(codeOrNote)) {
+    if (note === undefined) continue;
+    found.push({ kind: "markdown", text: content.slice(from, index).trim() }, { kind: "note", text: visible(note) });
+    from = index + whole.length;
+  }
+  found.push({ kind: "markdown", text: content.slice(from).trim() });
+  return found.filter(({ text }) => text);
+}
+
+function seenControl(control: Row["components"][number]): SeenControl {
+  if (control.type === 3) {
+    return { kind: "menu", label: control.placeholder ?? "", options: control.options.map(({ label }) => label) };
+  }
+  const style = buttonStyles[control.style];
+  return { kind: "button", label: control.label, ...(style && { style }) };
+}

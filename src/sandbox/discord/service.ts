@@ -1,0 +1,162 @@
+import { CallLog } from "../faults.ts";
+import type { SeenFile, StandInOptions } from "../stand-in.ts";
+import type { Command, MessageBody } from "./bodies.ts";
+import { Gateway, type GatewaySettings, intent } from "./gateway.ts";
+import { canView, channelType, Guild, guildId, type Member, type Room } from "./guild.ts";
+import { allowAll, flag, type Message, Messages, notify, type StoredFile } from "./messages.ts";
+import { attachmentJson, type Json, memberJson, messageJson, roomJson } from "./payloads.ts";
+import { refuse } from "./refusal.ts";
+
+export interface DiscordStandInOptions extends StandInOptions {
+  /** The developer portal's switch. On by default. */
+  messageContent?: boolean;
+  /** 5,000 by default. A client takes up to twice this to notice a silent socket. */
+  heartbeatMs?: number;
+}
+
+/** What a message is made or changed with. */
+export interface Draft extends MessageBody {
+  files: SeenFile[];
+}
+
+const aliases = {
+  post: ["POST /channels/{channel_id}/messages"],
+  edit: ["PATCH /channels/{channel_id}/messages/{message_id}"],
+  read: ["GET /channels/{channel_id}/messages", "GET /channels/{channel_id}/messages/{message_id}"],
+};
+
+const signedForMs = 24 * 3_600_000;
+const mostLooseFiles = 10;
+
+/** Discord's state, and the changes to it that both people and the bot can make. */
+export class Service {
+  readonly guild = new Guild();
+  readonly messages = new Messages();
+  readonly log: CallLog;
+  readonly gateway: Gateway;
+  readonly settings: GatewaySettings & { url: string };
+  readonly watchers = new Set<() => void>();
+  commands: Command[] = [];
+  /** Those that came with a command, and so belong to no message. */
+  #looseFiles: StoredFile[] = [];
+
+  constructor({ messageContent = true, heartbeatMs = 5000, ...options }: DiscordStandInOptions) {
+    this.log = new CallLog(aliases, options);
+    this.settings = { token: "stand-in-discord-token", messageContent, heartbeatMs, url: "", socketUrl: "" };
+    this.gateway = new Gateway(this.guild, this.settings);
+  }
+
+  changed(): void {
+    for (const watcher of this.watchers) watcher();
+  }
+
+  create(room: Room, author: Member, draft: Draft, extra: Partial<Message> = {}): Message {
+    const message: Message = {
+      id: this.guild.nextId(),
+      room,
+      author,
+      content: "",
+      components: [],
+      files: [],
+      flags: 0,
+      sentAt: this.log.now(),
+      nonce: draft.nonce,
+      mentions: { users: [], roles: [], everyone: false },
+      pinged: new Set(),
+      ...extra,
+    };
+    this.#write(message, draft);
+    if (room.state === "archived" && !message.privateTo) this.setThreadState(room, "open");
+    if (author === "bot" && !message.privateTo) room.typingUntil = 0;
+    this.announce("MESSAGE_CREATE", message);
+    this.changed();
+    return message;
+  }
+
+  update(message: Message, draft: Draft): Message {
+    this.#write(message, draft);
+    message.editedAt = this.log.now();
+    this.announce("MESSAGE_UPDATE", message);
+    this.changed();
+    return message;
+  }
+
+  delete({ id, room, privateTo }: Message): void {
+    this.messages.delete(id);
+    if (!privateTo) this.#dispatchIn(room, "MESSAGE_DELETE", { id, channel_id: room.id });
+    this.changed();
+  }
+
+  announce(type: "MESSAGE_CREATE" | "MESSAGE_UPDATE", message: Message): void {
+    if (message.privateTo) return;
+    const { room, author, mentions, nonce } = message;
+    const direct = room.type === channelType.direct;
+    const member = direct ? undefined : { ...memberJson(this.guild, author), user: undefined };
+    const data = { ...this.json(message), channel_type: room.type, member, nonce };
+    const exempt = direct || author === "bot" || mentions.users.includes("bot");
+    this.#dispatchIn(room, type, data, exempt ? {} : { content: "", attachments: [], components: [] });
+  }
+
+  openThread(parent: Room, id: string, name: string, members?: Member[]): Room {
+    const thread = this.guild.addThread(parent, id, name, members);
+    if (canView("bot", thread)) {
+      this.gateway.dispatch("THREAD_CREATE", { ...roomJson(thread), newly_created: true }, intent.guilds);
+    }
+    return thread;
+  }
+
+  setThreadState(thread: Room, state: Room["state"]): void {
+    thread.state = state;
+    this.gateway.dispatch("THREAD_UPDATE", roomJson(thread), intent.guilds);
+  }
+
+  json(message: Message): Json {
+    const plain = (one: Message): Json =>
+      messageJson(
+        one,
+        one.files.map((file) => this.#signed(one.id, file)),
+      );
+    if (!message.replyTo) return plain(message);
+    const repliedTo = this.messages.get(message.replyTo);
+    return { ...plain(message), referenced_message: repliedTo ? plain(repliedTo) : null };
+  }
+
+  attachLoose(file: SeenFile): Json {
+    const stored = { ...file, id: this.guild.nextId() };
+    this.#looseFiles = [stored, ...this.#looseFiles].slice(0, mostLooseFiles);
+    return this.#signed("0", stored);
+  }
+
+  /** The file at a signed address, unless that has expired. */
+  fileAt({ pathname, searchParams }: URL): StoredFile | undefined {
+    const [, , owner, id] = pathname.split("/");
+    const current = Number.parseInt(searchParams.get("ex") ?? "", 16) * 1000 > this.log.now();
+    return current ? (this.messages.get(owner)?.files ?? this.#looseFiles).find((file) => file.id === id) : undefined;
+  }
+
+  #signed(owner: string, file: StoredFile): Json {
+    const expiry = Math.floor((this.log.now() + signedForMs) / 1000).toString(16);
+    const path = `attachments/${owner}/${file.id}/${encodeURIComponent(file.name)}`;
+    return attachmentJson(file, `${this.settings.url}/${path}?ex=${expiry}`);
+  }
+
+  #write(message: Message, draft: Draft): void {
+    const content = draft.content?.trim() ?? message.content;
+    const components = draft.components ?? message.components;
+    const kept = message.files.filter((file) => draft.attachments?.some(({ id }) => id === file.id) ?? true);
+    const files = [...kept, ...draft.files.map((file) => ({ ...file, id: this.guild.nextId() }))];
+    const flags = (draft.flags ?? message.flags & ~flag.loading) | (message.privateTo ? flag.ephemeral : 0);
+    if (!content && components.length + files.length === 0 && !(flags & flag.loading)) refuse(50006);
+
+    Object.assign(message, { content, components, files, flags });
+    notify(message, draft.allowed_mentions ?? allowAll, this.guild.roles, this.messages.get(message.replyTo));
+    this.messages.save(message);
+  }
+
+  #dispatchIn(room: Room, type: string, data: Json, blanked: Json = {}): void {
+    if (!canView("bot", room)) return;
+    const direct = room.type === channelType.direct;
+    const whole = direct ? data : { ...data, guild_id: guildId };
+    this.gateway.dispatch(type, whole, direct ? intent.directMessages : intent.guildMessages, { ...whole, ...blanked });
+  }
+}
