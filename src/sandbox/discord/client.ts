@@ -27,7 +27,9 @@ function commandOptions({ name, options = [] }: Command, text: string, attachmen
     const [word = ""] = text.split(/\s/);
     const next = options.find((option) => option.name === word);
     if (!next) throw new Error(`After "${name}", Discord offers only: ${options.map((one) => one.name).join(", ")}`);
-    return [{ type: next.type, name: word, options: commandOptions(next, text.slice(word.length).trim(), attachments) }];
+    return [
+      { type: next.type, name: word, options: commandOptions(next, text.slice(word.length).trim(), attachments) },
+    ];
   }
   if (text.length > 6000) throw new Error("Discord takes at most 6,000 characters in an option");
   const given = [
@@ -53,7 +55,9 @@ export function clickData(rows: Row[], label: string): Json {
 }
 
 export function submissionData(modal: ModalBody, values: Record<string, string | string[]>): Json {
-  const unknown = Object.keys(values).find((key) => !modal.components.some((one) => one.type === 18 && one.label === key));
+  const unknown = Object.keys(values).find(
+    (key) => !modal.components.some((one) => one.type === 18 && one.label === key),
+  );
   if (unknown !== undefined) throw new Error(`The modal has no field labelled "${unknown}"`);
   const components = modal.components.map((one) =>
     one.type === 18 ? { type: one.type, component: filledIn(one, values[one.label]) } : { type: one.type },

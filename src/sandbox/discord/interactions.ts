@@ -71,11 +71,14 @@ export class Interactions {
         const draft = draftOf(request.body, request);
         const first = service.messages.get(interaction.original);
         // The first follow-up takes the place of a deferred reply.
-        return service.json(first && first.flags & flag.loading ? service.update(first, draft) : this.#reply(interaction, draft));
+        return service.json(
+          first && first.flags & flag.loading ? service.update(first, draft) : this.#reply(interaction, draft),
+        );
       },
       "PATCH /webhooks/{webhook_id}/{webhook_token}/messages/@original": (request) =>
         service.json(service.update(original(request), draftOf(request.body, request))),
-      "DELETE /webhooks/{webhook_id}/{webhook_token}/messages/@original": (request) => service.delete(original(request)),
+      "DELETE /webhooks/{webhook_id}/{webhook_token}/messages/@original": (request) =>
+        service.delete(original(request)),
     };
   }
 
@@ -98,7 +101,8 @@ export class Interactions {
       interaction.original = this.#reply(interaction, { flags, files: [] }).id;
     } else {
       if (!message) refuse(50035, "there is no message to update");
-      if (type === callbackType.update) service.update(service.messages.get(message.id) ?? refuse(10008), draftOf(data, request));
+      if (type === callbackType.update)
+        service.update(service.messages.get(message.id) ?? refuse(10008), draftOf(data, request));
       interaction.original = message.id;
     }
     interaction.acknowledge = undefined;

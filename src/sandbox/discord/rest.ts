@@ -125,7 +125,11 @@ function tooMany(waitMs: number, headers: OutgoingHttpHeaders): Outcome {
   return {
     status: 429,
     json: { message: "You are being rate limited.", retry_after: waitMs / 1000, global },
-    headers: { ...headers, "retry-after": Math.ceil(waitMs / 1000), "x-ratelimit-scope": global ? "global" : "user" },
+    headers: {
+      ...headers,
+      "retry-after": String(Math.ceil(waitMs / 1000)),
+      "x-ratelimit-scope": global ? "global" : "user",
+    },
     error: "429",
   };
 }
