@@ -1,0 +1,182 @@
+import { z } from "zod";
+import { refuse } from "./refusal.ts";
+
+const sized = (max: number): z.ZodString => z.string().min(1).max(max);
+const plain = (max: number): z.ZodType<{ type: "plain_text"; text: string }> =>
+  z.object({ type: z.literal("plain_text"), text: sized(max), emoji: z.boolean().optional() });
+const mrkdwn = z.object({ type: z.literal("mrkdwn"), text: sized(3000), verbatim: z.boolean().optional() });
+const textObject = z.union([plain(3000), mrkdwn]);
+export type TextObject = z.infer<typeof textObject>;
+
+const actionId = { action_id: sized(255) };
+const option = z.object({ text: plain(75), value: sized(150) });
+export type Option = z.infer<typeof option>;
+
+const button = z.object({
+  type: z.literal("button"),
+  ...actionId,
+  text: plain(75),
+  value: sized(2000).optional(),
+  style: z.enum(["primary", "danger"]).optional(),
+});
+const picker = { ...actionId, placeholder: plain(150).optional() };
+const few = z.array(option).min(1).max(10);
+const many = z.array(option).min(1).max(100);
+const one = { initial_option: option.optional() };
+const several = { initial_options: z.array(option).min(1).optional() };
+const select = z.object({ type: z.literal("static_select"), ...picker, options: many, ...one });
+
+const input = z.discriminatedUnion("type", [
+  z.object({
+    type: z.literal("plain_text_input"),
+    ...actionId,
+    multiline: z.boolean().optional(),
+    initial_value: z.string().max(3000).optional(),
+  }),
+  z.object({
+    type: z.literal("number_input"),
+    ...actionId,
+    is_decimal_allowed: z.boolean(),
+    initial_value: z
+      .string()
+      .regex(/^-?\d+(\.\d+)?$/)
+      .optional(),
+  }),
+  z.object({ type: z.literal("email_text_input"), ...actionId, initial_value: z.email().optional() }),
+  z.object({ type: z.literal("url_text_input"), ...actionId, initial_value: z.url().optional() }),
+  z.object({ type: z.literal("datepicker"), ...picker, initial_date: z.iso.date().optional() }),
+  select,
+  z.object({ type: z.literal("radio_buttons"), ...actionId, options: few, ...one }),
+  z.object({ type: z.literal("multi_static_select"), ...picker, options: many, ...several }),
+  z.object({ type: z.literal("checkboxes"), ...actionId, options: few, ...several }),
+]);
+
+const inline = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("text"), text: z.string().min(1), style: z.record(z.string(), z.boolean()).optional() }),
+  z.object({ type: z.literal("link"), url: sized(3000), text: z.string().optional() }),
+  z.object({ type: z.literal("user"), user_id: z.string() }),
+  z.object({ type: z.literal("usergroup"), usergroup_id: z.string() }),
+  z.object({ type: z.literal("broadcast"), range: z.string() }),
+  z.object({ type: z.literal("date"), timestamp: z.int(), format: z.string(), fallback: z.string().optional() }),
+]);
+export type Inline = z.infer<typeof inline>;
+
+const blockId = { block_id: sized(255).optional() };
+const block = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("markdown"), ...blockId, text: sized(12_000) }),
+  z.object({ type: z.literal("header"), ...blockId, text: plain(150) }),
+  z.object({ type: z.literal("divider"), ...blockId }),
+  z.object({ type: z.literal("section"), ...blockId, text: textObject }),
+  z.object({ type: z.literal("context"), ...blockId, elements: z.array(textObject).min(1).max(10) }),
+  z.object({
+    type: z.literal("actions"),
+    ...blockId,
+    elements: z
+      .array(z.discriminatedUnion("type", [button, select]))
+      .min(1)
+      .max(25)
+      .refine((elements) => distinct(elements.map((element) => element.action_id)), "action_id is repeated"),
+  }),
+  z.object({
+    type: z.literal("rich_text"),
+    ...blockId,
+    elements: z
+      .array(
+        z.object({ type: z.enum(["rich_text_section", "rich_text_preformatted"]), elements: z.array(inline).min(1) }),
+      )
+      .min(1),
+  }),
+  z.object({
+    type: z.literal("input"),
+    block_id: sized(255),
+    label: plain(2000),
+    hint: plain(2000).optional(),
+    optional: z.boolean().optional(),
+    element: input,
+  }),
+]);
+export type Block = z.infer<typeof block>;
+export type InputBlock = Extract<Block, { type: "input" }>;
+
+const blocks = (max: number, barred: Block["type"]): z.ZodType<Block[]> =>
+  z
+    .array(block)
+    .max(max)
+    .refine((all) => all.every(({ type }) => type !== barred), `${barred} blocks are not allowed here`)
+    .refine((all) => distinct(all.flatMap(({ block_id }) => block_id ?? [])), "block_id is repeated");
+
+const messageBlocks = blocks(50, "input");
+const viewFields = {
+  blocks: blocks(100, "markdown"),
+  callback_id: z.string().max(255).optional(),
+  private_metadata: z.string().max(3000).optional(),
+};
+const home = z.object({ type: z.literal("home"), ...viewFields });
+const modal = z
+  .object({
+    type: z.literal("modal"),
+    ...viewFields,
+    title: plain(24),
+    submit: plain(24).optional(),
+    close: plain(24).optional(),
+  })
+  .refine((view) => view.submit || view.blocks.every(({ type }) => type !== "input"), "inputs need a submit button");
+export type Modal = z.infer<typeof modal>;
+
+const chunks = z.array(
+  z.discriminatedUnion("type", [
+    z.object({ type: z.literal("markdown_text"), text: sized(12_000) }),
+    z.object({
+      type: z.literal("task_update"),
+      id: sized(256),
+      title: sized(256),
+      status: z.enum(["pending", "in_progress", "complete", "error"]),
+    }),
+    z.object({ type: z.literal("blocks"), blocks: messageBlocks }),
+  ]),
+);
+export type Chunk = z.infer<typeof chunks>[number];
+
+function distinct(values: string[]): boolean {
+  return new Set(values).size === values.length;
+}
+
+function check<T>(schema: z.ZodType<T>, value: unknown, code: string): T {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  const messages = result.error.issues.map(({ message, path }) => `[ERROR] ${message} [/${path.join("/")}]`);
+  return refuse(code, { response_metadata: { messages } });
+}
+
+/** The characters in every `text`, at any depth. */
+function textLength(value: unknown): number {
+  if (typeof value !== "object" || value === null) return 0;
+  return Object.entries(value).reduce(
+    (sum, [key, inner]) => sum + (key === "text" && typeof inner === "string" ? inner.length : textLength(inner)),
+    0,
+  );
+}
+
+export function checkBlocks(value: unknown): Block[] {
+  const checked = check(messageBlocks, value ?? [], "invalid_blocks");
+  const markdown = checked.filter(({ type }) => type === "markdown");
+  if (textLength(markdown) > 12_000 || textLength(checked) > 13_200) refuse("msg_blocks_too_long");
+  return checked;
+}
+
+export function checkChunks(value: unknown): Chunk[] {
+  return check(chunks, value, "invalid_chunks");
+}
+
+function checkView<T>(schema: z.ZodType<T>, value: unknown): T {
+  if (Buffer.byteLength(JSON.stringify(value ?? null)) > 250_000) refuse("view_too_large");
+  return check(schema, value, "invalid_arguments");
+}
+
+export function checkModal(value: unknown): Modal {
+  return checkView(modal, value);
+}
+
+export function checkHome(value: unknown): Block[] {
+  return checkView(home, value).blocks;
+}

@@ -1,0 +1,182 @@
+import { createHmac, randomUUID } from "node:crypto";
+import type { WebSocket } from "ws";
+import { z } from "zod";
+import type { CallLog } from "../faults.ts";
+import { appId } from "./directory.ts";
+import type { Payload } from "./wire.ts";
+
+const deadlineMs = 3_000;
+const retryDelaysMs = [0, 60_000, 300_000];
+const keptEvents = 1_000;
+const ackSchema = z.object({ envelope_id: z.string(), payload: z.record(z.string(), z.unknown()).optional() });
+
+/** `unreached` means that no bot was there to take it, which does not use up a retry. */
+type Outcome = { kind: "acknowledged"; response: Payload } | { kind: "failed" } | { kind: "unreached" };
+
+interface Pending {
+  payload: Payload;
+  retry: number;
+  failures: number;
+  /** Infinite while it is on its way. */
+  dueAt: number;
+  resolve(): void;
+  reject(error: Error): void;
+}
+
+/** Carries payloads to the bot, over Socket Mode or signed HTTP, and repeats events until they are acknowledged. */
+export class Delivery {
+  readonly #log: CallLog;
+  readonly #signingSecret: string;
+  readonly #pending = new Set<Pending>();
+  readonly #awaited = new Map<string, { socket: WebSocket; settle(outcome: Outcome): void }>();
+  readonly #timer = setInterval(() => this.sendDue(), 200).unref();
+  #sockets: WebSocket[] = [];
+  #turn = 0;
+  #eventsUrl: string | undefined;
+
+  constructor(log: CallLog, signingSecret: string) {
+    this.#log = log;
+    this.#signingSecret = signingSecret;
+  }
+
+  useUrl(url: string): void {
+    this.#eventsUrl = url;
+    this.#sendAll();
+  }
+
+  useSocket(socket: WebSocket): void {
+    this.#sockets.push(socket);
+    const live = (): boolean => this.#sockets.includes(socket);
+    socket.on("ping", (data) => live() && socket.pong(data));
+    socket.on("message", (data) => live() && this.#receive(socket, String(data)));
+    socket.on("close", () => {
+      this.#sockets = this.#sockets.filter((other) => other !== socket);
+      for (const awaited of this.#awaited.values()) if (awaited.socket === socket) awaited.settle({ kind: "failed" });
+    });
+    socket.send(
+      JSON.stringify({ type: "hello", num_connections: this.#sockets.length, connection_info: { app_id: appId } }),
+    );
+    this.#sendAll();
+  }
+
+  breakSockets(how: "drop" | "silence"): void {
+    for (const socket of this.#sockets.splice(0)) {
+      if (how === "drop") socket.terminate();
+      else socket.pause();
+    }
+  }
+
+  /** Resolves once the event is acknowledged. */
+  event(payload: Payload, retry = 0): Promise<void> {
+    return new Promise((resolve, reject) => {
+      if (this.#pending.size >= keptEvents) throw new Error(`${keptEvents} events are already waiting for the bot`);
+      this.#pending.add({ payload, retry, failures: 0, dueAt: 0, resolve, reject });
+      this.sendDue();
+    });
+  }
+
+  /** Sends an event that nobody waits for, once. */
+  echo(payload: Payload): void {
+    void this.#send(payload, 0);
+  }
+
+  /** Sends a payload once, and gives what came with its acknowledgement. */
+  async once(payload: Payload): Promise<Payload> {
+    const outcome = await this.#send(payload, 0);
+    if (outcome.kind === "acknowledged") return outcome.response;
+    throw new Error(
+      outcome.kind === "failed" ? "The bot did not acknowledge within three seconds" : "No bot is connected",
+    );
+  }
+
+  sendDue(): void {
+    for (const pending of this.#pending) if (pending.dueAt <= this.#log.now()) void this.#attempt(pending);
+  }
+
+  close(): void {
+    clearInterval(this.#timer);
+    this.#eventsUrl = undefined;
+    this.#pending.clear();
+  }
+
+  #sendAll(): void {
+    for (const pending of this.#pending) if (Number.isFinite(pending.dueAt)) pending.dueAt = 0;
+    this.sendDue();
+  }
+
+  async #attempt(pending: Pending): Promise<void> {
+    pending.dueAt = Number.POSITIVE_INFINITY;
+    const { kind } = await this.#send(pending.payload, pending.retry + pending.failures);
+    if (!this.#pending.has(pending)) return;
+    const delay = kind === "unreached" ? 0 : retryDelaysMs[pending.failures++];
+    if (kind !== "acknowledged" && delay !== undefined) {
+      pending.dueAt = this.#log.now() + delay;
+      return;
+    }
+    this.#pending.delete(pending);
+    if (kind === "acknowledged") pending.resolve();
+    else pending.reject(new Error("The bot acknowledged neither the event nor its three retries"));
+  }
+
+  async #send(payload: Payload, retry: number): Promise<Outcome> {
+    if (this.#eventsUrl) return this.#post(this.#eventsUrl, payload, retry);
+    const socket = this.#sockets[this.#turn++ % this.#sockets.length];
+    if (!socket) return { kind: "unreached" };
+
+    const id = randomUUID();
+    const type = envelopeType(payload);
+    const retried = type === "events_api" && { retry_attempt: retry, retry_reason: retry ? "timeout" : "" };
+    return new Promise((resolve) => {
+      const settle = (outcome: Outcome): void => {
+        clearTimeout(timer);
+        this.#awaited.delete(id);
+        resolve(outcome);
+      };
+      const timer = setTimeout(settle, deadlineMs, { kind: "failed" });
+      this.#awaited.set(id, { socket, settle });
+      socket.send(JSON.stringify({ envelope_id: id, type, payload, accepts_response_payload: !retried, ...retried }));
+    });
+  }
+
+  #receive(socket: WebSocket, frame: string): void {
+    try {
+      const { envelope_id, payload } = ackSchema.parse(JSON.parse(frame));
+      this.#awaited.get(envelope_id)?.settle({ kind: "acknowledged", response: payload ?? {} });
+    } catch {
+      socket.terminate();
+    }
+  }
+
+  async #post(url: string, payload: Payload, retry: number): Promise<Outcome> {
+    const { body, contentType } = httpBody(payload);
+    const timestamp = String(Math.floor(Date.now() / 1000));
+    const signature = createHmac("sha256", this.#signingSecret).update(`v0:${timestamp}:${body}`).digest("hex");
+    const headers = {
+      "content-type": contentType,
+      "x-slack-request-timestamp": timestamp,
+      "x-slack-signature": `v0=${signature}`,
+      ...(retry > 0 && { "x-slack-retry-num": String(retry), "x-slack-retry-reason": "http_error" }),
+    };
+    try {
+      const response = await fetch(url, { method: "POST", headers, body, signal: AbortSignal.timeout(deadlineMs) });
+      const text = await response.text();
+      if (!response.ok) return { kind: response.status === 503 ? "unreached" : "failed" };
+      return { kind: "acknowledged", response: text.startsWith("{") ? JSON.parse(text) : text ? { text } : {} };
+    } catch (error) {
+      return { kind: error instanceof TypeError ? "unreached" : "failed" };
+    }
+  }
+}
+
+function envelopeType(payload: Payload): "events_api" | "slash_commands" | "interactive" {
+  if ("command" in payload) return "slash_commands";
+  return payload.type === "event_callback" || payload.type === "url_verification" ? "events_api" : "interactive";
+}
+
+function httpBody(payload: Payload): { body: string; contentType: string } {
+  const type = envelopeType(payload);
+  if (type === "events_api") return { body: JSON.stringify(payload), contentType: "application/json" };
+  const fields = type === "interactive" ? { payload: JSON.stringify(payload) } : payload;
+  const form = new URLSearchParams(Object.entries(fields).map(([name, value]) => [name, String(value)]));
+  return { body: form.toString(), contentType: "application/x-www-form-urlencoded" };
+}

@@ -1,0 +1,126 @@
+import type { SeenContent, SeenControl, SeenMessage } from "../stand-in.ts";
+import type { Block, Inline, TextObject } from "./block-kit.ts";
+import { memberWithId, users } from "./directory.ts";
+import type { Message, Workspace } from "./workspace.ts";
+
+type Part = SeenContent["parts"][number];
+
+function nameOf(id: string): string {
+  const member = memberWithId(id);
+  return `@${member ? users[member].name : id}`;
+}
+
+function drawMrkdwn(text: string): string {
+  return text
+    .replace(/<([^<>|]+)(?:\|([^<>]*))?>/g, (_, target: string, label?: string) => {
+      if (target.startsWith("@")) return nameOf(target.slice(1));
+      return label ?? target.replace(/^!/, "@");
+    })
+    .replaceAll("&lt;", "<")
+    .replaceAll("&gt;", ">")
+    .replaceAll("&amp;", "&");
+}
+
+function drawText({ type, text }: TextObject): string {
+  return type === "mrkdwn" ? drawMrkdwn(text) : text;
+}
+
+function drawInline(inline: Inline): string {
+  switch (inline.type) {
+    case "text":
+      return inline.text;
+    case "link":
+      return inline.text ?? inline.url;
+    case "user":
+      return nameOf(inline.user_id);
+    case "usergroup":
+      return `@${inline.usergroup_id}`;
+    case "broadcast":
+      return `@${inline.range}`;
+    case "date":
+      return inline.fallback ?? new Date(inline.timestamp * 1000).toISOString();
+  }
+}
+
+function partsOf(block: Block): Part[] {
+  switch (block.type) {
+    case "markdown":
+      return [{ kind: "markdown", text: block.text }];
+    case "header":
+      return [{ kind: "title", text: block.text.text }];
+    case "section":
+      return [{ kind: "plain", text: drawText(block.text) }];
+    case "context":
+      return [{ kind: "note", text: block.elements.map(drawText).join("") }];
+    case "rich_text":
+      return block.elements.map(({ type, elements }) => ({
+        kind: type === "rich_text_preformatted" ? "code" : "plain",
+        text: elements.map(drawInline).join(""),
+      }));
+    default:
+      return [];
+  }
+}
+
+function controlsOf(block: Block): SeenControl[] {
+  if (block.type !== "actions") return [];
+  return block.elements.map((element) =>
+    element.type === "button"
+      ? { kind: "button", label: element.text.text, ...(element.style && { style: element.style }) }
+      : { kind: "menu", label: element.placeholder?.text ?? "", options: element.options.map(({ text }) => text.text) },
+  );
+}
+
+/** A message's `text` shows only when it has no blocks. */
+export function draw(blocks: Block[], text = ""): SeenContent {
+  const parts: Part[] = blocks.length || !text ? blocks.flatMap(partsOf) : [{ kind: "plain", text: drawMrkdwn(text) }];
+  return { text: parts.map((part) => part.text).join("\n"), parts, tasks: [], controls: blocks.flatMap(controlsOf) };
+}
+
+/** The pieces of a message in which Slack looks for mentions and links, all written as mrkdwn. */
+function liveText({ text, blocks }: Message): string {
+  const ofText = (object: TextObject): string => {
+    if (object.type !== "mrkdwn") return "";
+    return object.verbatim ? object.text : object.text.replace(/@(here|channel|everyone)\b/g, "<!$1>");
+  };
+  const ofInline = (inline: Inline): string => {
+    if (inline.type === "user") return `<@${inline.user_id}>`;
+    if (inline.type === "usergroup") return `<!subteam^${inline.usergroup_id}>`;
+    if (inline.type === "broadcast") return `<!${inline.range}>`;
+    return inline.type === "link" ? inline.url : "";
+  };
+  const pieces = blocks.flatMap((block) => {
+    if (block.type === "markdown") return block.text;
+    if (block.type === "section") return ofText(block.text);
+    if (block.type === "context") return block.elements.map(ofText);
+    return block.type === "rich_text" ? block.elements.flatMap(({ elements }) => elements.map(ofInline)) : [];
+  });
+  return [text, ...pieces].join("\n");
+}
+
+/** Adds whom the message notifies as it is now. Tokens count inside code too, since Slack does not say otherwise. */
+export function notePings(workspace: Workspace, message: Message): void {
+  const tokens = /<(?:@(\w+)|!subteam\^(\w+)|!(?:here|channel|everyone))(?:\|[^<>]*)?>/g;
+  for (const [, user, group] of liveText(message).matchAll(tokens)) {
+    if (user) message.pinged.add(memberWithId(user) ?? user);
+    else message.pinged.add(group ? `group:${workspace.groups.get(group)?.name ?? group}` : "everyone");
+  }
+}
+
+export function see(workspace: Workspace, message: Message): SeenMessage {
+  const { conversation, thread, privateTo } = message;
+  return {
+    ...draw(message.blocks, message.text),
+    tasks: [...message.tasks.values()],
+    id: message.ts,
+    channel: conversation.name,
+    ...(conversation.directWith && { directWith: conversation.directWith }),
+    ...(thread && { thread }),
+    author: message.author,
+    ...(privateTo && { privateTo }),
+    files: message.files.flatMap((id) => workspace.files.get(id) ?? []).map(({ id: _, ...file }) => file),
+    streaming: workspace.streaming(message),
+    pinged: [...message.pinged],
+    unfurls: message.previews && /https?:\/\//.test(liveText(message)),
+  };
+}

@@ -1,0 +1,72 @@
+import { appId, botId, type Conversation, conversationKinds, otherBotId, teamId, users } from "./directory.ts";
+import type { Message, StoredFile, Workspace } from "./workspace.ts";
+
+export type Payload = Record<string, unknown>;
+
+export function fileObject(workspace: Workspace, { id, name, mimeType, bytes }: StoredFile): Payload {
+  const url = `${workspace.url}/files/${id}`;
+  return { id, name, mimetype: mimeType, size: bytes.length, url_private: url, url_private_download: url };
+}
+
+function authorFields({ author }: Message): Payload {
+  const { id, team, name } = users[author];
+  if (author === "bot") return { user: id, team, bot_id: botId, app_id: appId, bot_profile: { name } };
+  if (author === "other-bot") return { user: id, team, bot_id: otherBotId, bot_profile: { name } };
+  return { user: id, team };
+}
+
+/** A message as events and the history methods give it. */
+export function messageObject(workspace: Workspace, message: Message): Payload {
+  const shared = message.conversation.kind === "shared";
+  const files = message.files.flatMap((id) => workspace.files.get(id) ?? []);
+  return {
+    type: "message",
+    ts: message.ts,
+    thread_ts: message.thread,
+    text: message.text,
+    ...authorFields(message),
+    ...(shared && { user_team: users[message.author].team, source_team: users[message.author].team }),
+    ...(message.blocks.length > 0 && { blocks: message.blocks }),
+    ...(files.length > 0 && {
+      subtype: "file_share",
+      // Slack Connect withholds a file's details from the event.
+      files: files.map((file) =>
+        shared ? { id: file.id, file_access: "check_file_info" } : fileObject(workspace, file),
+      ),
+    }),
+  };
+}
+
+export function eventCallback(workspace: Workspace, event: Payload, conversation?: Conversation): Payload {
+  const installation = { enterprise_id: workspace.enterprise ?? null, team_id: teamId };
+  return {
+    type: "event_callback",
+    team_id: event.user_team ?? teamId,
+    api_app_id: appId,
+    event: { event_ts: event.ts ?? workspace.newTs(), channel: conversation?.id, ...event },
+    event_id: workspace.newId("Ev"),
+    event_time: Math.floor(workspace.log.now() / 1000),
+    authorizations: [{ ...installation, user_id: users.bot.id, is_bot: true, is_enterprise_install: false }],
+    is_ext_shared_channel: conversation?.kind === "shared",
+  };
+}
+
+function inConversation(workspace: Workspace, { conversation }: Message, event: Payload): Payload {
+  return eventCallback(workspace, { ...event, channel_type: conversationKinds[conversation.kind].type }, conversation);
+}
+
+export function postedEvent(workspace: Workspace, message: Message): Payload {
+  return inConversation(workspace, message, messageObject(workspace, message));
+}
+
+export function changedEvent(workspace: Workspace, message: Message): Payload {
+  const change = { type: "message", subtype: "message_changed", hidden: true, ts: workspace.newTs() };
+  return inConversation(workspace, message, { ...change, message: messageObject(workspace, message) });
+}
+
+/** The `app_mention` that comes beside a `message`. Direct messages have none. */
+export function mentionEvents(workspace: Workspace, message: Message, extra: Payload = {}): Payload[] {
+  if (message.conversation.kind === "direct" || !message.text.includes(`<@${users.bot.id}>`)) return [];
+  const event = { ...messageObject(workspace, message), type: "app_mention", subtype: undefined, ...extra };
+  return [eventCallback(workspace, event, message.conversation)];
+}
