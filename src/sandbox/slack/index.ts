@@ -97,7 +97,11 @@ export async function startSlackStandIn(options: SlackStandInOptions = {}): Prom
 
   return {
     platform: "slack",
-    env: { SLACK_API_URL: `${server.url}/api/`, SLACK_BOT_TOKEN: botToken, ...(secret ?? { SLACK_APP_TOKEN: appToken }) },
+    env: {
+      SLACK_API_URL: `${server.url}/api/`,
+      SLACK_BOT_TOKEN: botToken,
+      ...(secret ?? { SLACK_APP_TOKEN: appToken }),
+    },
     ...settingsOf(workspace),
     ...sightsOf(workspace),
     say: (saying) => client.say(saying),

@@ -1,0 +1,68 @@
+import { App, type Receiver, type ReceiverEvent } from "@slack/bolt";
+import type { Listener } from "../../src/chat/listener.ts";
+import { clientOptions } from "./api.ts";
+import { acknowledgeMs, within } from "./deadline.ts";
+import { incomingOf, messageEventSchema } from "./incoming.ts";
+import { type Acknowledge, Interactions } from "./interactions.ts";
+import { boltLogger } from "./logger.ts";
+import type { Services } from "./services.ts";
+
+/** Bolt, except that an event is acknowledged after its listener has succeeded instead of before it runs. */
+export class SlackApp extends App {
+  readonly #slack: Services;
+
+  constructor(slack: Services, listener: Listener, receiver: Receiver) {
+    const { options, log } = slack.api;
+    super({
+      receiver,
+      authorize: async () => ({ botToken: options.botToken, botUserId: slack.installation.botUser }),
+      clientOptions: clientOptions(options),
+      logger: boltLogger(log),
+      convoStore: false,
+      ignoreSelf: false,
+    });
+    this.#slack = slack;
+
+    const interactions = new Interactions(slack, listener);
+    // One listener for both, so that messages reach `listener` in the order in which they came.
+    this.event(/^(message|app_mention)$/, ({ body }) => this.#receive(body, listener));
+    this.event("app_home_opened", ({ event }) => this.#briefly(interactions.tabOpened(event)));
+    this.event("agent_session_stopped", ({ event }) => this.#briefly(interactions.stopPressed(event)));
+    this.command(/^\//, ({ body, ack }) => interactions.command(body, ack as Acknowledge));
+    this.action(/./, ({ body, ack }) => interactions.click(body, ack as Acknowledge));
+    this.view(/./, ({ body, ack }) => interactions.submit(body, ack as Acknowledge));
+    this.error((error) => Promise.reject(error.original ?? error));
+  }
+
+  /** Never rejects. What failed is left unacknowledged, for Slack to send again. */
+  override async processEvent(event: ReceiverEvent): Promise<void> {
+    let acknowledged = false;
+    const acknowledge: Acknowledge = async (response) => {
+      if (acknowledged) return;
+      acknowledged = true;
+      await event.ack(response);
+    };
+    try {
+      const isEvent = event.body.event !== undefined;
+      await super.processEvent({ ...event, ack: isEvent ? async () => {} : acknowledge });
+      await acknowledge();
+    } catch (err) {
+      this.#slack.api.log.error({ err }, "Could not handle a request from Slack");
+    }
+  }
+
+  async #receive(payload: unknown, listener: Listener): Promise<void> {
+    const { api, directory, installation } = this.#slack;
+    const body = messageEventSchema.safeParse(payload).data;
+    if (!body) return api.log.warn({}, "Dropped a Slack message event that names no channel or time");
+    if (body.is_ext_shared_channel) directory.noteShared(body.event.channel);
+    const incoming = incomingOf(body, installation);
+    if (incoming) await listener.message(incoming);
+  }
+
+  /** For an event that is not worth a second delivery. */
+  async #briefly(work: Promise<void>): Promise<void> {
+    const logged = work.catch((err) => this.#slack.api.log.warn({ err }, "Could not handle a Slack event"));
+    await within(acknowledgeMs, logged);
+  }
+}

@@ -1,0 +1,116 @@
+import { z } from "zod";
+import { messageOf, RingiError } from "../../src/agent/errors.ts";
+import { Api, failedAs, slackCode } from "./api.ts";
+import { Installation } from "./installation.ts";
+import type { SlackOptions } from "./options.ts";
+import { requiredScopes } from "./scopes.ts";
+
+const remedies = {
+  SLACK_BOT_TOKEN: "Copy the Bot User OAuth Token (xoxb-…) from the app's OAuth & Permissions page.",
+  SLACK_APP_TOKEN:
+    "Create an app-level token (xapp-…) with connections:write on the app's Basic Information page, and turn Socket Mode on.",
+};
+type Variable = keyof typeof remedies;
+
+const identitySchema = z.object({
+  user_id: z.string(),
+  bot_id: z.string().optional(),
+  team: z.string().optional(),
+  team_id: z.string(),
+  enterprise_id: z.string().nullish(),
+  response_metadata: z.object({ scopes: z.array(z.string()).optional() }).optional(),
+});
+
+export interface Check {
+  name: string;
+  ok: boolean;
+  /** For a failure, the cause and the remedy. */
+  detail: string;
+}
+
+function checkToken(variable: Variable, token: string, otherKind: RegExp): void {
+  const fail = (problem: string): never => {
+    throw new RingiError("invalid_config", `${variable} ${problem}. ${remedies[variable]}`);
+  };
+  if (!token) fail("is not set");
+  if (otherKind.test(token)) fail("holds another kind of token; the two may be swapped");
+  if (/[^!-~]/.test(token)) fail("has a space or a character that no token has");
+}
+
+/** Why a start failed, in terms of the variable to put right. */
+export function startError(variable: Variable, { apiUrl }: SlackOptions, error: unknown): RingiError {
+  const code = slackCode(error);
+  if (code && failedAs(error, "refused")) {
+    const message = `Slack refused ${variable} (${code}). ${remedies[variable]}`;
+    return new RingiError("authentication", message, { cause: error });
+  }
+  const host = new URL(apiUrl || "https://slack.com").host;
+  const remedy = "Check the network, and SLACK_API_URL if it is set.";
+  return new RingiError("platform", `Cannot reach Slack at ${host} (${messageOf(error)}). ${remedy}`, { cause: error });
+}
+
+function checkEndpoint({ apiUrl }: SlackOptions): void {
+  if (!apiUrl || (URL.canParse(apiUrl) && /^https?:/.test(apiUrl))) return;
+  throw new RingiError("invalid_config", "SLACK_API_URL is not an http(s) URL. Correct it, or unset it to use Slack.");
+}
+
+export function checkTransport(options: SlackOptions): void {
+  checkEndpoint(options);
+  if (options.appToken) checkToken("SLACK_APP_TOKEN", options.appToken, /^xox/);
+  else if (!options.signingSecret) {
+    const remedy = "Set SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP.";
+    throw new RingiError("invalid_config", `Slack has no way to deliver events. ${remedy}`);
+  }
+}
+
+export function checkBotToken(options: SlackOptions): void {
+  checkEndpoint(options);
+  checkToken("SLACK_BOT_TOKEN", options.botToken, /^(xapp|xoxp)-/);
+}
+
+/** Asks Slack whose the bot token is. A server that lists no scopes is taken to lack none. */
+export async function identify(options: SlackOptions): Promise<{ installation: Installation; missing: string[] }> {
+  checkBotToken(options);
+  const identity = await new Api(options).get("auth.test", {}, identitySchema).catch((error) => {
+    throw startError("SLACK_BOT_TOKEN", options, error);
+  });
+  const granted = identity.response_metadata?.scopes ?? requiredScopes;
+  return {
+    installation: new Installation(identity),
+    missing: requiredScopes.filter((scope) => !granted.includes(scope)),
+  };
+}
+
+export function scopeRemedy(missing: string[]): string {
+  return `The Slack app lacks ${missing.join(", ")}. Add them under OAuth & Permissions, or apply manifest.yml, and reinstall the app.`;
+}
+
+async function checkAppToken(options: SlackOptions): Promise<string> {
+  checkTransport(options);
+  if (!options.appToken) return "Not needed: events come by signed HTTP.";
+  await new Api(options, options.appToken).call("apps.connections.open", {}).catch((error) => {
+    throw startError("SLACK_APP_TOKEN", options, error);
+  });
+  return "Socket Mode is ready.";
+}
+
+/** Tries the tokens and scopes without opening a socket, so a running bot loses no events to it. */
+export async function checkSlack(options: SlackOptions): Promise<Check[]> {
+  const identified = identify(options);
+  const checks = {
+    "Slack bot token": identified.then(({ installation }) => `Installed in ${installation.name}.`),
+    "Slack app token": checkAppToken(options),
+    "Slack scopes": identified.then(
+      ({ missing }) => (missing.length ? Promise.reject(scopeRemedy(missing)) : "All are granted."),
+      () => Promise.reject("Unknown until SLACK_BOT_TOKEN works."),
+    ),
+  };
+  return Promise.all(
+    Object.entries(checks).map(([name, check]) =>
+      check.then(
+        (detail) => ({ name, ok: true, detail }),
+        (error) => ({ name, ok: false, detail: messageOf(error) }),
+      ),
+    ),
+  );
+}

@@ -1,0 +1,146 @@
+import { z } from "zod";
+import type { Place } from "../../src/agent/audience.ts";
+import type { Account, Profile, Thread } from "../../src/chat/identity.ts";
+import { type Api, failedAs, slackCode } from "./api.ts";
+import { Recent } from "./recent.ts";
+
+const maxNamesInText = 30;
+const flag = z.boolean().optional();
+const text = z.string().nullish();
+
+const userSchema = z.object({
+  name: text,
+  real_name: text,
+  profile: z.object({ display_name: text, real_name: text }).optional(),
+  locale: text,
+  tz: text,
+  deleted: flag,
+  is_restricted: flag,
+  team_id: text,
+  enterprise_user: z.object({ enterprise_id: text }).optional(),
+});
+type User = z.infer<typeof userSchema>;
+
+const channelSchema = z.object({
+  name: text,
+  user: text,
+  locale: text,
+  is_im: flag,
+  is_mpim: flag,
+  is_private: flag,
+  is_ext_shared: flag,
+  is_pending_ext_shared: flag,
+});
+type Channel = z.infer<typeof channelSchema>;
+
+function isPublic(channel: Channel | undefined): boolean {
+  return channel?.is_private === false && !channel.is_mpim && !channel.is_im;
+}
+
+/** People, channels and groups. Only profiles are cached: the rest guards privacy. */
+export class Directory {
+  readonly #api: Api;
+  readonly #users = new Recent<Promise<User | undefined>>(10 * 60_000);
+  readonly #seenShared = new Recent<true>();
+  readonly #locales = new Recent<string>();
+
+  constructor(api: Api) {
+    this.#api = api;
+  }
+
+  noteShared(channel: string): void {
+    this.#seenShared.set(channel, true);
+  }
+
+  /** As of the channel's last classification. */
+  localeOf(channel: string): string | undefined {
+    return this.#locales.get(channel);
+  }
+
+  user(id: string): Promise<User | undefined> {
+    const cached = this.#users.get(id);
+    if (cached) return cached;
+    const lookup = this.#api.attempt(this.#freshUser(id)).then((user) => {
+      if (!user) this.#users.delete(id);
+      return user;
+    });
+    this.#users.set(id, lookup);
+    return lookup;
+  }
+
+  async profile(id: string): Promise<Profile> {
+    const user = await this.user(id);
+    return {
+      name: user?.profile?.display_name || user?.profile?.real_name || user?.real_name || user?.name || id,
+      ...(user?.locale && { locale: user.locale }),
+      ...(user?.tz && { timeZone: user.tz }),
+    };
+  }
+
+  async classify(thread: Thread): Promise<Place> {
+    if (thread.direct) return { kind: "direct" };
+    const channel = await this.#api.attempt(this.#channel(thread.channel));
+    if (channel?.locale) this.#locales.set(thread.channel, channel.locale);
+    const shared = channel?.is_pending_ext_shared || (channel?.is_ext_shared ?? this.#seenShared.get(thread.channel));
+    if (shared) this.noteShared(thread.channel);
+    const kind = shared ? "shared" : isPublic(channel) ? "public" : "private";
+    return { kind, workspace: `slack:${thread.workspace}`, channel: `slack:${thread.channel}` };
+  }
+
+  async inGroup({ user }: Account, usergroup: string): Promise<boolean> {
+    try {
+      const members = z.object({ users: z.array(z.string()) });
+      return (await this.#api.get("usergroups.users.list", { usergroup }, members)).users.includes(user);
+    } catch (error) {
+      if (slackCode(error) === "no_such_subteam") return false;
+      throw error;
+    }
+  }
+
+  async canRead(account: Account, thread: Thread): Promise<boolean> {
+    try {
+      const channel = await this.#channel(thread.channel);
+      if (channel.is_im) return channel.user === account.user;
+      if (isPublic(channel) && !account.outsider) {
+        const user = await this.#freshUser(account.user);
+        if (user.deleted) return false;
+        // Guests, and people from a Grid's other workspaces, see only the channels that they are in.
+        if (!user.is_restricted && user.team_id === thread.workspace) return true;
+      }
+      const schema = z.object({ members: z.array(z.string()) });
+      for await (const page of this.#api.pages("conversations.members", { channel: thread.channel }, schema, 50)) {
+        if (page.members.includes(account.user)) return true;
+      }
+      return false;
+    } catch (error) {
+      if (failedAs(error, "refused")) return false;
+      throw error;
+    }
+  }
+
+  async readable(text: string): Promise<string> {
+    const token = /<([@#]|!subteam\^|!(?=here|channel|everyone))(\w+)(?:\|([^<>]*))?>/g;
+    const unnamed = [...text.matchAll(token)].filter(([, sign, , label]) => !label && (sign === "@" || sign === "#"));
+    const ids = [...new Set(unnamed.map(([, , id = ""]) => id))].slice(0, maxNamesInText);
+    const names = new Map(await Promise.all(ids.map(async (id) => [id, await this.#nameOf(id)] as const)));
+    return text.replace(token, (_, sign: string, id: string, label?: string) => {
+      return `${sign === "#" ? "#" : "@"}${label?.replace(/^@/, "") || names.get(id) || id}`;
+    });
+  }
+
+  /** A private channel's name is not told. */
+  async #nameOf(id: string): Promise<string | null | undefined> {
+    if (/^[UW]/.test(id)) return (await this.profile(id)).name;
+    const channel = await this.#api.attempt(this.#channel(id));
+    return isPublic(channel) ? channel?.name : undefined;
+  }
+
+  async #freshUser(user: string): Promise<User> {
+    return (await this.#api.get("users.info", { user, include_locale: true }, z.object({ user: userSchema }))).user;
+  }
+
+  async #channel(channel: string): Promise<Channel> {
+    const args = { channel, include_locale: true };
+    return (await this.#api.get("conversations.info", args, z.object({ channel: channelSchema }))).channel;
+  }
+}

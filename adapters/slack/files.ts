@@ -1,0 +1,88 @@
+import { z } from "zod";
+import type { Thread } from "../../src/chat/identity.ts";
+import type { Attachment, OutgoingFile } from "../../src/chat/listener.ts";
+import { PlatformError } from "../../src/chat/platform.ts";
+import { type Api, httpFailure, isSlackUrl, platformError } from "./api.ts";
+import { attachmentOf } from "./incoming.ts";
+import { fileSchema } from "./message.ts";
+
+const transferMs = 60_000;
+const maxRedirects = 3;
+
+const ticketSchema = z.object({ upload_url: z.string(), file_id: z.string() });
+const sharesSchema = z.object({
+  file: z.object({ shares: z.record(z.string(), z.record(z.string(), z.array(z.object({ ts: z.string() })))) }),
+});
+
+/** Gives the message's id, or the file's while Slack, which shares in the background, has made no message yet. */
+export async function upload(api: Api, thread: Thread, { name, bytes }: OutgoingFile): Promise<string> {
+  if (bytes.length === 0) throw new PlatformError("refused", `Slack takes no empty file, which ${name} is`);
+  const ticket = await api.get("files.getUploadURLExternal", { filename: name, length: bytes.length }, ticketSchema);
+  const body = new FormData();
+  body.set("body", new Blob([bytes]), name);
+  await api.send("an upload", ticket.upload_url, { body }, transferMs);
+  const files = [{ id: ticket.file_id, title: name }];
+  await api.call("files.completeUploadExternal", { files, channel_id: thread.channel, thread_ts: thread.id });
+
+  const info = await api.attempt(api.get("files.info", { file: ticket.file_id }, sharesSchema));
+  return Object.values(info?.file.shares ?? {}).flatMap((to) => to[thread.channel] ?? [])[0]?.ts ?? ticket.file_id;
+}
+
+function noAccess(name: string): PlatformError {
+  const remedy = "Give the app the files:read scope and reinstall it.";
+  return new PlatformError("refused", `Slack sent its sign-in page in place of ${name}. ${remedy}`);
+}
+
+function tooLarge(name: string, maxBytes: number): PlatformError {
+  return new PlatformError("refused", `${name} is larger than the limit of ${maxBytes} bytes`);
+}
+
+/** Follows redirects by hand, and none that leaves the file host, so that the token goes nowhere else. */
+async function fetchFile({ options }: Api, { name, url = "" }: Attachment): Promise<Response> {
+  if (!isSlackUrl(url, "files", options.apiUrl)) {
+    throw new PlatformError("refused", `${name} is not stored at Slack. Upload the file itself instead of a link.`);
+  }
+  const headers = { authorization: `Bearer ${options.botToken}` };
+  const signal = AbortSignal.timeout(transferMs);
+  let address = new URL(url);
+  for (let hop = 0; hop <= maxRedirects; hop++) {
+    const response = await fetch(address, { headers, signal, redirect: "manual" });
+    if (response.ok) return response;
+    await response.body?.cancel();
+    const location = response.headers.get("location");
+    if (!location) throw httpFailure(`the download of ${name}`, response.status, response.headers.get("retry-after"));
+    const next = new URL(location, address);
+    if (next.origin !== address.origin) break;
+    address = next;
+  }
+  throw noAccess(name);
+}
+
+async function readCapped(response: Response, name: string, maxBytes: number): Promise<Uint8Array> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of response.body ?? []) {
+    size += chunk.length;
+    if (size > maxBytes) throw tooLarge(name, maxBytes);
+    chunks.push(chunk);
+  }
+  return new Uint8Array(Buffer.concat(chunks));
+}
+
+export async function download(api: Api, attachment: Attachment, maxBytes: number): Promise<Uint8Array> {
+  // In Slack Connect, an event tells only the file's id.
+  const file = attachment.url
+    ? attachment
+    : attachmentOf((await api.get("files.info", { file: attachment.id }, z.object({ file: fileSchema }))).file);
+  if (file.size > maxBytes) throw tooLarge(file.name, maxBytes);
+  try {
+    const response = await fetchFile(api, file);
+    const bytes = await readCapped(response, file.name, maxBytes);
+    // A page that somebody uploaded is told from the sign-in page by its size.
+    const page = response.headers.get("content-type")?.startsWith("text/html");
+    if (page && !(file.mimeType.startsWith("text/") && bytes.length === file.size)) throw noAccess(file.name);
+    return bytes;
+  } catch (error) {
+    throw platformError(`the download of ${file.name}`, error);
+  }
+}

@@ -1,0 +1,58 @@
+import { z } from "zod";
+import type { Account } from "../../src/chat/identity.ts";
+import type { Attachment, Incoming } from "../../src/chat/listener.ts";
+import type { Installation } from "./installation.ts";
+import { botNameOf, type fileSchema, fullText, isWritten, messageSchema } from "./message.ts";
+import { decode } from "./mrkdwn.ts";
+
+export const messageEventSchema = z.object({
+  event: messageSchema.extend({
+    channel: z.string(),
+    channel_type: z.string().optional(),
+    edited: z.unknown().optional(),
+  }),
+  authorizations: z.array(z.object({ team_id: z.string().nullish() })).catch([]),
+  is_ext_shared_channel: z.boolean().optional(),
+});
+type MessageEvent = z.infer<typeof messageEventSchema>;
+
+export function attachmentOf(file: z.infer<typeof fileSchema>): Attachment {
+  const url = file.url_private_download ?? file.url_private;
+  const mimeType = file.mimetype || "application/octet-stream";
+  return { id: file.id, name: file.name ?? file.id, mimeType, size: file.size ?? 0, ...(url && { url }) };
+}
+
+function authorOf(user: string, { event, is_ext_shared_channel }: MessageEvent, installation: Installation): Account {
+  const team = event.user_team ?? event.team ?? event.source_team ?? event.files[0]?.user_team;
+  if (team && is_ext_shared_channel === false) installation.admit(team);
+  // Among outsiders, someone whose team is not told must not pass for an insider.
+  return installation.account(user, team ?? (is_ext_shared_channel ? "unknown" : undefined));
+}
+
+/** The same for a `message` and its `app_mention`. Gives nothing for what must start no run. */
+export function incomingOf(body: MessageEvent, installation: Installation): Incoming | undefined {
+  const { event } = body;
+  const user = event.user ?? event.bot_id;
+  if (!user || !isWritten(event) || event.edited || installation.wrote(event)) return undefined;
+
+  const thread = installation.thread(event.channel, event.thread_ts === event.ts ? undefined : event.thread_ts);
+  const botName = botNameOf(event);
+  const mention = new RegExp(`<@${installation.botUser}(?:\\|[^<>]*)?> ?`, "g");
+  // Mentions are sought before decoding, when a typed "<@U1>" is still escaped, and never in a forwarded message.
+  const written = event.text ?? "";
+  const mentionsBot = written.search(mention) >= 0;
+  return {
+    id: event.ts,
+    thread: {
+      ...thread,
+      workspace: body.authorizations[0]?.team_id ?? thread.workspace,
+      direct: thread.direct || event.channel_type === "im",
+    },
+    author: authorOf(user, body, installation),
+    ...(botName && { botName }),
+    text: decode(fullText(event).replace(mention, "")).trim(),
+    mentionsBot,
+    addressesOthers: /^\s*<(@|!subteam\^)/.test(written) && written.trimStart().search(mention) !== 0,
+    attachments: event.files.map(attachmentOf),
+  };
+}

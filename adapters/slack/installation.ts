@@ -1,0 +1,59 @@
+import type { Account, Thread } from "../../src/chat/identity.ts";
+
+interface Identity {
+  user_id: string;
+  bot_id?: string;
+  team?: string;
+  team_id: string;
+  enterprise_id?: string | null;
+}
+
+/** The workspace that the bot token belongs to, and who counts as being inside it. */
+export class Installation {
+  readonly name: string;
+  readonly team: string;
+  readonly enterprise: string | undefined;
+  readonly botUser: string;
+  readonly #botId: string | undefined;
+  /** On Enterprise Grid, it grows by the organisation's other workspaces as they are met. */
+  readonly #insideTeams: Set<string>;
+
+  constructor(identity: Identity) {
+    this.name = identity.team ?? identity.team_id;
+    this.team = identity.team_id;
+    this.enterprise = identity.enterprise_id || undefined;
+    this.botUser = identity.user_id;
+    this.#botId = identity.bot_id;
+    this.#insideTeams = new Set([this.team, this.enterprise ?? this.team]);
+  }
+
+  wrote({ user, bot_id }: { user?: string; bot_id?: string }): boolean {
+    return user === this.botUser || (bot_id !== undefined && bot_id === this.#botId);
+  }
+
+  isInside(team: string): boolean {
+    return this.#insideTeams.has(team);
+  }
+
+  /** Notes a team that has proved to be in the same organisation. Outside a Grid there is none. */
+  admit(team: string): void {
+    if (this.enterprise) this.#insideTeams.add(team);
+  }
+
+  account(user: string, team = this.team): Account {
+    if (this.isInside(team)) {
+      return { id: `slack:${this.enterprise ?? this.team}:${user}`, handle: `slack:${user}`, user, outsider: false };
+    }
+    const id = `slack:${team}:${user}`;
+    return { id, handle: id, user, outsider: true };
+  }
+
+  teamOf(account: Account): string {
+    return account.outsider ? (account.id.split(":")[1] ?? this.team) : this.team;
+  }
+
+  thread(channel: string, id?: string): Thread {
+    const direct = channel === "" || channel.startsWith("D");
+    return { platform: "slack", workspace: this.team, channel, direct, ...(id && { id }) };
+  }
+}

@@ -1,0 +1,197 @@
+import type { types } from "@slack/bolt";
+import { z } from "zod";
+import { type Card, textCard } from "../../src/chat/card.ts";
+import type { Answer, Interaction, Listener } from "../../src/chat/listener.ts";
+import { slackCode } from "./api.ts";
+import { acknowledgeMs, within } from "./deadline.ts";
+import { formView, noticeView, stateSchema, valuesOf } from "./modal.ts";
+import { decode } from "./mrkdwn.ts";
+import { type Origin, originSchema } from "./private-answers.ts";
+import { renderCard } from "./render.ts";
+import type { Services } from "./services.ts";
+import { wordsFor } from "./wording.ts";
+
+/** A trigger lives three seconds, and opening the loading view must fit into what is left. */
+const quickFormMs = 1_000;
+const lookupMs = 400;
+
+const optional = z.string().optional();
+const userSchema = z.object({ id: z.string(), team_id: optional });
+const commandSchema = z.object({
+  text: z.string().default(""),
+  user_id: z.string(),
+  channel_id: z.string(),
+  response_url: optional,
+});
+const clickSchema = z.object({
+  user: userSchema,
+  trigger_id: optional,
+  response_url: optional,
+  container: z
+    .object({ channel_id: optional, message_ts: optional, thread_ts: optional, is_ephemeral: z.boolean().optional() })
+    .default({}),
+  channel: z.object({ id: z.string() }).nullish(),
+  message: z.object({ thread_ts: optional }).nullish(),
+  actions: z.tuple(
+    [z.object({ action_id: z.string(), value: optional, selected_option: z.object({ value: z.string() }).nullish() })],
+    z.unknown(),
+  ),
+});
+const submissionSchema = z.object({
+  user: userSchema,
+  view: z.object({ callback_id: z.string(), private_metadata: optional, state: z.object({ values: stateSchema }) }),
+});
+const eventSchema = z.object({ user: z.string(), channel: optional, thread_ts: optional, tab: optional });
+
+export type Acknowledge = (response?: object) => Promise<void>;
+
+/** An interaction, with the way back to the person. */
+interface Visit {
+  from: Interaction;
+  origin: Origin;
+}
+
+/** Commands, clicks, modals and App Home, kept within Slack's three seconds. */
+export class Interactions {
+  readonly #slack: Services;
+  readonly #listener: Listener;
+
+  constructor(services: Services, listener: Listener) {
+    this.#slack = services;
+    this.#listener = listener;
+  }
+
+  async command(body: unknown, acknowledge: Acknowledge): Promise<void> {
+    const { text, user_id, channel_id, response_url } = commandSchema.parse(body);
+    const thread = this.#slack.installation.thread(channel_id);
+    // Slack offers a command only to the organisation that installed it.
+    const visit = await this.#visit({ id: user_id }, { thread, surface: "other", responseUrl: response_url });
+    const answering = this.#listener.command(visit.from, decode(text).trim(), []);
+    const quick = await within(acknowledgeMs, answering);
+    if (quick?.kind === "private" && !quick.file) {
+      const response = { response_type: "ephemeral", ...renderCard(quick.card) };
+      if (await this.#slack.api.attempt(acknowledge(response).then(() => true))) return;
+    }
+    await this.#slack.api.attempt(acknowledge());
+    await this.#finish(visit, await answering);
+  }
+
+  async click(body: unknown, acknowledge: Acknowledge): Promise<void> {
+    const { user, container, channel, message, actions, response_url, trigger_id } = clickSchema.parse(body);
+    const channelId = container.channel_id ?? channel?.id ?? "";
+    const thread = this.#slack.installation.thread(channelId, container.thread_ts ?? message?.thread_ts);
+    const surface = !channelId ? "home" : container.is_ephemeral ? "private-message" : "other";
+    const [{ action_id, value, selected_option }] = actions;
+    const action = selected_option?.value ?? value ?? action_id;
+
+    const visiting = this.#visit(user, { thread, surface, responseUrl: response_url });
+    const answering = visiting.then((visit) =>
+      action_id.startsWith("form:") ? this.#openForm(visit, action, trigger_id) : this.#listener.click(visit.from, action),
+    );
+    await within(acknowledgeMs, answering);
+    await this.#slack.api.attempt(acknowledge());
+    await this.#finish(await visiting, await answering);
+  }
+
+  async submit(body: unknown, acknowledge: Acknowledge): Promise<void> {
+    const { user, view } = submissionSchema.parse(body);
+    const values = valuesOf(view.state.values);
+    const visiting = this.#visit(user, this.#originIn(view.private_metadata));
+    const answering = visiting.then(({ from }) => this.#listener.submit(from, view.callback_id, values));
+    const quick = await within(acknowledgeMs, answering);
+    const errors = Object.entries(quick?.kind === "invalid" ? quick.errors : {}).filter(([name]) => name in values);
+    if (errors.length > 0) return acknowledge({ response_action: "errors", errors: Object.fromEntries(errors) });
+
+    await this.#slack.api.attempt(acknowledge());
+    const answer = await answering;
+    await this.#finish(await visiting, answer.kind === "invalid" ? { kind: "private", card: answer.retry } : answer);
+  }
+
+  async tabOpened(event: unknown): Promise<void> {
+    const { api, installation, directory } = this.#slack;
+    const { user, channel, tab } = eventSchema.parse(event);
+    if (tab === "home") return this.#drawHome({ account: installation.account(user), thread: installation.thread("") });
+    if (tab !== "messages") return;
+    const { prompts } = wordsFor((await directory.profile(user)).locale);
+    await api.attempt(api.call("assistant.threads.setSuggestedPrompts", { channel_id: channel, prompts }));
+  }
+
+  async stopPressed(event: unknown): Promise<void> {
+    const { installation, directory } = this.#slack;
+    const { user, channel = "", thread_ts } = eventSchema.parse(event);
+    // This event alone does not tell the person's team.
+    const team_id = (await within(lookupMs, directory.user(user)))?.team_id ?? undefined;
+    const thread = installation.thread(channel, thread_ts);
+    await this.#listener.stop((await this.#visit({ id: user, team_id }, { thread, surface: "other" })).from);
+  }
+
+  async #visit({ id, team_id }: z.infer<typeof userSchema>, origin: Origin): Promise<Visit> {
+    const { installation, directory } = this.#slack;
+    if (team_id && installation.enterprise && !installation.isInside(team_id)) {
+      const user = await within(lookupMs, directory.user(id));
+      if (user?.enterprise_user?.enterprise_id === installation.enterprise) installation.admit(team_id);
+    }
+    return { from: { account: installation.account(id, team_id), thread: origin.thread }, origin };
+  }
+
+  #originIn(metadata = ""): Origin {
+    try {
+      return originSchema.parse(JSON.parse(metadata));
+    } catch {
+      return { thread: this.#slack.installation.thread(""), surface: "other" };
+    }
+  }
+
+  async #finish({ from, origin }: Visit, answer: Answer): Promise<void> {
+    const { answers } = this.#slack;
+    if (answer.kind === "private") await answers.show(origin, from.account, answer.card, answer.file);
+    if (origin.surface === "home") await this.#drawHome(from);
+    else if (answer.kind === "replace") await answers.replace(origin, from.account, answer.card);
+  }
+
+  async #drawHome(from: Interaction): Promise<void> {
+    const view = { type: "home", blocks: renderCard(await this.#listener.home(from)).blocks };
+    await this.#slack.api.call("views.publish", { user_id: from.account.user, view });
+  }
+
+  /** Gives what is still to be shown outside the modal. */
+  async #openForm({ from, origin }: Visit, action: string, trigger: string | undefined): Promise<Answer> {
+    const { api, directory } = this.#slack;
+    const profile = directory.profile(from.account.user);
+    const asking = this.#listener.form(from, action);
+    let loading: string | undefined;
+    if (!(await within(quickFormMs, asking))) {
+      const notice = noticeView(textCard(wordsFor((await within(0, profile))?.locale).loading));
+      const opened = z.object({ view: z.object({ id: z.string() }) });
+      loading = (await api.attempt(api.get("views.open", { trigger_id: trigger, view: notice }, opened)))?.view.id;
+    }
+    const show = (view: types.ModalView): Promise<void> =>
+      loading ? api.call("views.update", { view_id: loading, view }) : api.call("views.open", { trigger_id: trigger, view });
+
+    const answer = await asking;
+    if (answer.kind === "form") {
+      try {
+        await show(formView(answer.form, JSON.stringify(origin)));
+      } catch (err) {
+        // The person has closed the loading view.
+        if (slackCode(err) === "not_found") return { kind: "none" };
+        api.log.warn({ err }, "Could not open a form on Slack");
+        return { kind: "private", card: formOffer(action, (await profile).locale) };
+      }
+      return { kind: "none" };
+    }
+    if (!loading) return answer;
+
+    const card = answer.kind === "none" ? textCard(wordsFor((await profile).locale).done) : answer.card;
+    const blocks = card.blocks.filter(({ kind }) => kind !== "buttons" && kind !== "menu");
+    const shown = await api.attempt(show(noticeView({ ...card, blocks })).then(() => true));
+    const whole = answer.kind === "private" && !answer.file && blocks.length === card.blocks.length;
+    return shown && whole ? { kind: "none" } : answer;
+  }
+}
+
+function formOffer(action: string, locale: string | undefined): Card {
+  const { formReady, openForm } = wordsFor(locale);
+  const buttons = [{ label: openForm, action, opensForm: true }];
+  return { blocks: [...textCard(formReady).blocks, { kind: "buttons", buttons }] };
+}

@@ -1,0 +1,100 @@
+import { z } from "zod";
+import type { Card } from "../../src/chat/card.ts";
+import type { Account, Thread } from "../../src/chat/identity.ts";
+import type { Post, Reply } from "../../src/chat/platform.ts";
+import { type Api, failedAs, slackCode } from "./api.ts";
+import { upload } from "./files.ts";
+import { type Content, renderCard, renderChunks, renderReply, replyEnd } from "./render.ts";
+
+type Written = Exclude<Post, { kind: "file" }>;
+
+const postedSchema = z.object({ ts: z.string() });
+const sessionStatuses = { working: "processing", waiting: "suspended", idle: "active" } as const;
+
+export const noPreviews = { unfurl_links: false, unfurl_media: false };
+
+function render(post: Written): Content {
+  return post.kind === "card" ? renderCard(post.card) : renderReply(post);
+}
+
+/** Slack has no idempotent post, so a message carries its key, to be looked for after a crash. */
+function metadata(key: string): Record<string, unknown> {
+  return { event_type: "ringi_post", event_payload: { key } };
+}
+
+function unlessEmpty<T>(items: T[]): T[] | undefined {
+  return items.length ? items : undefined;
+}
+
+/** The bot's own messages and status. */
+export class Outbox {
+  readonly #api: Api;
+
+  constructor(api: Api) {
+    this.#api = api;
+  }
+
+  async directChannel({ user }: Account): Promise<string> {
+    const opened = z.object({ channel: z.object({ id: z.string() }) });
+    return (await this.#api.get("conversations.open", { users: user }, opened)).channel.id;
+  }
+
+  async post(thread: Thread, post: Post, key?: string): Promise<string> {
+    if (post.kind === "file") return upload(this.#api, thread, post.file);
+    const place = { channel: thread.channel, thread_ts: thread.id };
+    const args = { ...place, ...render(post), ...noPreviews, metadata: key ? metadata(key) : undefined };
+    return (await this.#api.get("chat.postMessage", args, postedSchema)).ts;
+  }
+
+  async edit({ channel }: Thread, ts: string, post: Written, key: string): Promise<void> {
+    const args = { channel, ts, ...render(post), parse: "none", metadata: metadata(key) };
+    try {
+      await this.#api.call("chat.update", args);
+    } catch (error) {
+      if (slackCode(error) !== "streaming_state_conflict") throw error;
+      await this.#api.call("chat.stopStream", { channel, ts }).catch((failure) => {
+        if (!failedAs(failure, "stream-closed")) throw failure;
+      });
+      await this.#api.call("chat.update", args);
+    }
+  }
+
+  remove({ channel }: Thread, ts: string): Promise<void> {
+    return this.#api.call("chat.delete", { channel, ts });
+  }
+
+  whisper({ channel, id }: Thread, { user }: Account, card: Card): Promise<void> {
+    return this.#api.call("chat.postEphemeral", { channel, thread_ts: id, user, ...renderCard(card) });
+  }
+
+  async startStream({ channel, id }: Thread, to: { user: string; team: string }, first: Reply): Promise<string> {
+    const recipient = { recipient_user_id: to.user, recipient_team_id: to.team };
+    const args = { channel, thread_ts: id, ...recipient, chunks: unlessEmpty(renderChunks(first)) };
+    return (await this.#api.get("chat.startStream", args, postedSchema)).ts;
+  }
+
+  async appendStream({ channel }: Thread, ts: string, more: Reply): Promise<void> {
+    const chunks = renderChunks(more);
+    if (chunks.length) await this.#api.call("chat.appendStream", { channel, ts, chunks });
+  }
+
+  stopStream({ channel }: Thread, ts: string, last: Reply, key: string): Promise<void> {
+    const content = { chunks: unlessEmpty(renderChunks(last)), blocks: unlessEmpty(replyEnd(last)) };
+    return this.#api.call("chat.stopStream", { channel, ts, ...content, metadata: metadata(key) });
+  }
+
+  /** Tells whether the session's status was set, which alone brings Slack's Stop control. */
+  async setStatus(thread: Thread, activity: keyof typeof sessionStatuses, working: string): Promise<boolean> {
+    if (!thread.id) return false;
+    const place = { channel_id: thread.channel, thread_ts: thread.id };
+    try {
+      await this.#api.call("agents.sessions.setStatus", { ...place, status: sessionStatuses[activity] });
+      return true;
+    } catch (err) {
+      this.#api.log.debug({ err }, "Slack set no session status; using the older status");
+      const status = activity === "working" ? working : "";
+      await this.#api.attempt(this.#api.call("assistant.threads.setStatus", { ...place, status }));
+      return false;
+    }
+  }
+}

@@ -1,0 +1,47 @@
+const conversations = ["channels", "groups", "im", "mpim"];
+const history = conversations.map((kind) => `${kind}:history`);
+const read = conversations.map((kind) => `${kind}:read`);
+
+/** The only methods that the adapter can call, with the bot scopes that each needs. */
+export const methodScopes = {
+  "agents.sessions.setStatus": ["chat:write"],
+  "apps.connections.open": [],
+  "assistant.threads.setStatus": ["chat:write"],
+  "assistant.threads.setSuggestedPrompts": ["assistant:write"],
+  "auth.test": [],
+  "chat.appendStream": ["chat:write"],
+  "chat.delete": ["chat:write"],
+  "chat.postEphemeral": ["chat:write"],
+  "chat.postMessage": ["chat:write"],
+  "chat.startStream": ["chat:write"],
+  "chat.stopStream": ["chat:write"],
+  "chat.update": ["chat:write"],
+  "conversations.history": history,
+  "conversations.info": read,
+  "conversations.members": read,
+  "conversations.open": ["im:write"],
+  "conversations.replies": history,
+  "files.completeUploadExternal": ["files:write"],
+  "files.getUploadURLExternal": ["files:write"],
+  "files.info": ["files:read"],
+  "usergroups.users.list": ["usergroups:read"],
+  "users.info": ["users:read"],
+  "views.open": [],
+  "views.publish": [],
+  "views.update": [],
+} satisfies Record<string, string[]>;
+export type Method = keyof typeof methodScopes;
+
+export const eventScopes = {
+  agent_session_stopped: ["chat:write"],
+  app_home_opened: [],
+  app_mention: ["app_mentions:read"],
+  "message.channels": ["channels:history"],
+  "message.groups": ["groups:history"],
+  "message.im": ["im:history"],
+  "message.mpim": ["mpim:history"],
+} satisfies Record<string, string[]>;
+
+export const requiredScopes: string[] = [
+  ...new Set(["commands", ...Object.values(methodScopes).flat(), ...Object.values(eventScopes).flat()]),
+].sort();
