@@ -25,7 +25,12 @@ async function fetchRange(api: Api, { channel, id }: Thread, range: Range, limit
   const nearestFirst = backwards === !id;
 
   const found = new Map<string, Message>();
-  for await (const page of api.pages(id ? "conversations.replies" : "conversations.history", args, pageSchema, maxPages)) {
+  for await (const page of api.pages(
+    id ? "conversations.replies" : "conversations.history",
+    args,
+    pageSchema,
+    maxPages,
+  )) {
     for (const message of page.messages) if (isWritten(message) && inRange(message.ts)) found.set(message.ts, message);
     if (nearestFirst && found.size >= limit) break;
   }

@@ -51,7 +51,8 @@ export class HttpReceiver implements Receiver {
       return typeof body === "object" && body !== null ? { ...body } : refusal;
     } catch (error) {
       if (isRawBodyError(error)) return error.type === "entity.too.large" ? 413 : 400;
-      if (refusal === 401) this.#log.warn({}, "Refused a request's signature. Check SLACK_SIGNING_SECRET and the clock.");
+      if (refusal === 401)
+        this.#log.warn({}, "Refused a request's signature. Check SLACK_SIGNING_SECRET and the clock.");
       return refusal;
     }
   }

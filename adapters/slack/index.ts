@@ -51,7 +51,8 @@ export class SlackPlatform implements Platform {
 
   constructor(options: SlackOptions) {
     this.#options = options;
-    if (!options.appToken && options.signingSecret) this.#receiver = new HttpReceiver(options.signingSecret, options.log);
+    if (!options.appToken && options.signingSecret)
+      this.#receiver = new HttpReceiver(options.signingSecret, options.log);
   }
 
   get #slack(): Services {
@@ -122,7 +123,11 @@ export class SlackPlatform implements Platform {
     return readHistory(this.#slack, thread, range, limit);
   }
 
-  download(attachment: Attachment, _from: { thread: Thread; messageId: string }, maxBytes: number): Promise<Uint8Array> {
+  download(
+    attachment: Attachment,
+    _from: { thread: Thread; messageId: string },
+    maxBytes: number,
+  ): Promise<Uint8Array> {
     return download(this.#slack.api, attachment, maxBytes);
   }
 

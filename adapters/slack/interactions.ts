@@ -86,7 +86,9 @@ export class Interactions {
 
     const visiting = this.#visit(user, { thread, surface, responseUrl: response_url });
     const answering = visiting.then((visit) =>
-      action_id.startsWith("form:") ? this.#openForm(visit, action, trigger_id) : this.#listener.click(visit.from, action),
+      action_id.startsWith("form:")
+        ? this.#openForm(visit, action, trigger_id)
+        : this.#listener.click(visit.from, action),
     );
     await within(acknowledgeMs, answering);
     await this.#slack.api.attempt(acknowledge());
@@ -166,7 +168,9 @@ export class Interactions {
       loading = (await api.attempt(api.get("views.open", { trigger_id: trigger, view: notice }, opened)))?.view.id;
     }
     const show = (view: types.ModalView): Promise<void> =>
-      loading ? api.call("views.update", { view_id: loading, view }) : api.call("views.open", { trigger_id: trigger, view });
+      loading
+        ? api.call("views.update", { view_id: loading, view })
+        : api.call("views.open", { trigger_id: trigger, view });
 
     const answer = await asking;
     if (answer.kind === "form") {

@@ -177,6 +177,8 @@ function httpBody(payload: Payload): { body: string; contentType: string } {
   const type = envelopeType(payload);
   if (type === "events_api") return { body: JSON.stringify(payload), contentType: "application/json" };
   const fields = type === "interactive" ? { payload: JSON.stringify(payload) } : payload;
-  const form = new URLSearchParams(Object.entries(fields).map(([name, value]) => [name, String(value)] as [string, string]));
+  const form = new URLSearchParams(
+    Object.entries(fields).map(([name, value]) => [name, String(value)] as [string, string]),
+  );
   return { body: form.toString(), contentType: "application/x-www-form-urlencoded" };
 }

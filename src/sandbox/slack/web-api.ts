@@ -91,7 +91,8 @@ export class WebApi {
       if (!(error instanceof Refusal)) throw error;
       call.error = error.message;
       const body = { ok: false, error: error.message, ...error.details };
-      if (error instanceof Throttled) sendJson(response, 429, body, { "retry-after": String(Math.ceil(error.seconds)) });
+      if (error instanceof Throttled)
+        sendJson(response, 429, body, { "retry-after": String(Math.ceil(error.seconds)) });
       else sendJson(response, name === "response_url" ? 404 : 200, body);
     }
   }
