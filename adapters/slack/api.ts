@@ -98,7 +98,12 @@ export class Api {
     throw new PlatformError("refused", `Slack's answer to ${method} lacks ${parsed.error.issues[0]?.path.join(".")}`);
   }
 
-  async *pages<T extends object>(method: Method, args: Args, schema: z.ZodType<T>, maxPages: number): AsyncGenerator<T> {
+  async *pages<T extends object>(
+    method: Method,
+    args: Args,
+    schema: z.ZodType<T>,
+    maxPages: number,
+  ): AsyncGenerator<T> {
     const paging = z.object({ response_metadata: z.object({ next_cursor: z.string().optional() }).optional() });
     let cursor: string | undefined;
     for (let count = 0; count < maxPages; count++) {

@@ -29,7 +29,7 @@ export class SlackPlatform implements Platform {
     editIntervalMs: 1_200,
     // The older status is gone after two minutes.
     activityMs: 90_000,
-    formFields: 99,
+    formFields: 20,
     formOptions: 100,
     formValueLength: 3_000,
     fileBytes: 50 * 1024 * 1024,

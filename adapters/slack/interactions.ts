@@ -180,7 +180,7 @@ export class Interactions {
         // The person has closed the loading view.
         if (slackCode(err) === "not_found") return { kind: "none" };
         api.log.warn({ err }, "Could not open a form on Slack");
-        return { kind: "private", card: formOffer(action, (await profile).locale) };
+        return { kind: "private", card: formOffer(answer.form.title, action, (await profile).locale) };
       }
       return { kind: "none" };
     }
@@ -194,8 +194,7 @@ export class Interactions {
   }
 }
 
-function formOffer(action: string, locale: string | undefined): Card {
-  const { formReady, openForm } = wordsFor(locale);
-  const buttons = [{ label: openForm, action, opensForm: true }];
-  return { blocks: [...textCard(formReady).blocks, { kind: "buttons", buttons }] };
+function formOffer(label: string, action: string, locale: string | undefined): Card {
+  const buttons = [{ label, action, opensForm: true }];
+  return { blocks: [...textCard(wordsFor(locale).formReady).blocks, { kind: "buttons", buttons }] };
 }

@@ -3,11 +3,13 @@ import { z } from "zod";
 import { unreachable } from "../../src/agent/errors.ts";
 import type { Card } from "../../src/chat/card.ts";
 import type { Field, Form, FormValues } from "../../src/chat/form.ts";
+import { shorten } from "./mrkdwn.ts";
 import { plainText, renderCard } from "./render.ts";
 
 type Input = types.InputBlock["element"];
 
 const action_id = "value";
+const maxViewBytes = 250_000;
 
 const optionSchema = z.object({ value: z.string() });
 export const stateSchema = z.record(
@@ -70,7 +72,23 @@ function inputOf({ control, value }: Field): Input {
   }
 }
 
+function withOptionsCut(field: Field, max: number): Field {
+  if (!("options" in field.control)) return field;
+  const options = field.control.options.map(({ label, value }) => ({ label: shorten(label, max), value }));
+  return { ...field, control: { ...field.control, options } };
+}
+
+/** Where a form would pass Slack's size for a view, its options' labels give way. */
 export function formView(form: Form, metadata: string): types.ModalView {
+  let view = fullView(form, metadata);
+  for (const max of [40, 20, 8]) {
+    if (Buffer.byteLength(JSON.stringify(view)) <= maxViewBytes) break;
+    view = fullView({ ...form, fields: form.fields.map((field) => withOptionsCut(field, max)) }, metadata);
+  }
+  return view;
+}
+
+function fullView(form: Form, metadata: string): types.ModalView {
   const inputs = form.fields.map(
     (field): types.InputBlock => ({
       type: "input",

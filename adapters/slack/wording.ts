@@ -3,7 +3,6 @@ const en = {
   loading: "Loading…",
   done: "Done. You can close this window.",
   formReady: "The form is ready.",
-  openForm: "Open the form",
   fileSent: "The file is in your direct messages with me.",
   fileFailed: "Slack did not accept the file. Please try again.",
   prompts: [
@@ -18,7 +17,6 @@ const ja: typeof en = {
   loading: "読み込み中…",
   done: "完了しました。この画面は閉じてかまいません。",
   formReady: "フォームの準備ができました。",
-  openForm: "フォームを開く",
   fileSent: "ファイルをダイレクトメッセージに送りました。",
   fileFailed: "ファイルを送れませんでした。もう一度お試しください。",
   prompts: [
