@@ -33,7 +33,6 @@ export class Gateway {
       intents: [Guilds, GuildMessages, DirectMessages, MessageContent],
       rest: restOptions(access),
       makeCache: Options.cacheWithLimits({
-        MessageManager: 0,
         ThreadMemberManager: 0,
         GuildEmojiManager: 0,
         GuildStickerManager: 0,
@@ -56,7 +55,7 @@ export class Gateway {
     return this.#state === "up";
   }
 
-  /** Events are handed on as Discord sent them: the library's own drop messages from channels that it has not cached. */
+  /** Events are handed on as Discord sent them: the library drops messages from channels that it has not cached. */
   async open(onEvent: (event: GatewayDispatchPayload) => void): Promise<Client<true>> {
     const token = tokenOf(this.#access);
     if (!token) throw new RingiError("authentication", remedies.token);
@@ -87,8 +86,14 @@ export class Gateway {
     const { client } = this;
     client.on(Events.Raw, (event: GatewayDispatchPayload) => {
       if (event.t === GatewayDispatchEvents.Ready || event.t === GatewayDispatchEvents.Resumed) this.#become("up");
-      if (this.#state !== "closed") onEvent(event);
+      if (this.#state !== "closed") this.#survive(event, () => onEvent(event));
     });
+    // The library builds its objects outside any `try`, so a payload that lacks a field would end the process.
+    const ws = client.ws as unknown as { handlePacket(event?: GatewayDispatchPayload, shard?: unknown): void };
+    const handlePacket = ws.handlePacket.bind(ws);
+    ws.handlePacket = (event, shard) => {
+      if (!/^(MESSAGE|INTERACTION)_/.test(event?.t ?? "")) this.#survive(event, () => handlePacket(event, shard));
+    };
     client.on(Events.ShardReconnecting, () => this.#become("down"));
     // Missed heartbeats show only here, until the socket's closing times out half a minute later.
     client.on(Events.Debug, (line) => line.includes("Zombie connection") && this.#become("down"));
@@ -97,6 +102,14 @@ export class Gateway {
       if (client.isReady()) this.#log.error({ err: closeError(code) }, "Discord has ended the connection for good");
     });
     client.on(Events.Error, (error) => this.#log.warn({ cause: messageOf(error) }, "discord.js reported a fault"));
+  }
+
+  #survive(event: GatewayDispatchPayload | undefined, handle: () => void): void {
+    try {
+      handle();
+    } catch (err) {
+      this.#log.warn({ err, event: event?.t }, "A Discord event could not be read");
+    }
   }
 
   #become(state: "down" | "up"): void {
