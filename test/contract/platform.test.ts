@@ -1,10 +1,26 @@
-import { beforeEach, describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
+import { SlackPlatform } from "../../adapters/slack/index.ts";
+import { silentLog } from "../../src/agent/log.ts";
 import { type Card, textCard } from "../../src/chat/card.ts";
 import type { Answer } from "../../src/chat/listener.ts";
+import { startSlackStandIn } from "../../src/sandbox/slack/index.ts";
 import { connectDiscord } from "../discord/connect.ts";
-import { type Bench, buttonCard, eventually, form, privately, reply } from "./bench.ts";
+import { Bench, buttonCard, commands, eventually, form, privately, reply } from "./bench.ts";
 
-const platforms: { name: string; connect: () => Promise<Bench> }[] = [{ name: "discord", connect: connectDiscord }];
+async function connectSlack() {
+  const standIn = await startSlackStandIn({ rateLimits: false });
+  onTestFinished(() => standIn.close());
+  const { SLACK_BOT_TOKEN: botToken = "", SLACK_APP_TOKEN: appToken, SLACK_API_URL: apiUrl } = standIn.env;
+  const bench = new Bench(standIn, new SlackPlatform({ botToken, appToken, apiUrl, log: silentLog }));
+  onTestFinished(() => bench.platform.stop());
+  await bench.platform.start(bench.heard, commands);
+  return bench;
+}
+
+const platforms: { name: string; connect: () => Promise<Bench> }[] = [
+  { name: "slack", connect: connectSlack },
+  { name: "discord", connect: connectDiscord },
+];
 
 const file = { name: "請求書.txt", mimeType: "text/plain", bytes: new TextEncoder().encode("合計 1,200 円") };
 const card = (content: Card) => ({ kind: "card" as const, card: content });
