@@ -297,6 +297,13 @@ describe.each(platforms)("$name", ({ name, connect }) => {
       expect(bench.seen(seen.id)).toEqual(seen);
     });
 
+    test("a reply's Stop button is a click in its thread", async () => {
+      const { opening, thread } = await bench.thread();
+      await bench.post(thread, reply("Working", { buttons: [{ label: "Stop", action: "stop:1" }] }));
+      await standIn.pressStop("developer", opening.id);
+      await expect.poll(() => heard.uses).toMatchObject([{ kind: "click", input: "stop:1", from: { thread } }]);
+    });
+
     test("`replace` takes the place of a private message, and never of a public one", async () => {
       const next = buttonCard("Page 1", { label: "Next", action: "next" });
       heard.on.command = async () => ({ kind: "private", card: next });
@@ -354,7 +361,7 @@ describe.each(platforms)("$name", ({ name, connect }) => {
       await expect.poll(told).toBe(problem);
     });
 
-    test("a form that comes too late for a modal is offered by a button", async () => {
+    test("a form that takes over three seconds still reaches the person", async () => {
       let finish = () => {};
       heard.on.form = () => new Promise((resolve) => (finish = () => resolve({ kind: "form", form })));
       const { thread } = await bench.thread();
@@ -364,9 +371,12 @@ describe.each(platforms)("$name", ({ name, connect }) => {
       finish();
       heard.on.form = undefined;
 
-      await standIn.click("developer", await eventually(() => bench.privateTo("developer")[0]), form.title);
+      // Slack has opened a modal to wait in. Discord cannot, and offers a button.
+      if (!standIn.modal("developer")) {
+        await standIn.click("developer", await eventually(() => bench.privateTo("developer")[0]), form.title);
+      }
       await expect.poll(() => standIn.modal("developer")?.title).toBe(form.title);
-      expect(heard.uses.map(({ input }) => input)).toEqual(["fill:1", "fill:1"]);
+      expect(heard.uses.at(-1)).toMatchObject({ kind: "form", input: "fill:1" });
     });
   });
 });
