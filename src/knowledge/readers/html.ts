@@ -1,0 +1,144 @@
+import { type AnyNode, type Element, isTag, isText } from "domhandler";
+import { DomUtils } from "htmlparser2";
+import type { Block } from "../document.ts";
+import { flatten, heading, paragraph, type Reading } from "./blocks.ts";
+import { layOut, tableBlocks } from "./grid.ts";
+import type { Limits } from "./limits.ts";
+import { parseTree } from "./tree.ts";
+
+const words = (list: string): Set<string> => new Set(list.split(" "));
+const UNSEEN = words("script style template title noscript iframe object canvas select datalist rp rt desc nav");
+const BREAKING = words(
+  "address article aside blockquote body button caption center dd details dialog div dl dt fieldset figcaption " +
+    "figure footer form header hr legend main p section summary td text th tr",
+);
+
+export function readHtml(html: string, limits: Limits): Reading {
+  const nodes = parseTree(html, "html", limits);
+  const title = DomUtils.findOne((element) => element.name === "title" && !isInSvg(element), nodes);
+  return { title: title ? DomUtils.textContent(title) : "", blocks: blocksOf(nodes) };
+}
+
+function isInSvg({ parent }: Element): boolean {
+  return parent !== null && isTag(parent) && (parent.name === "svg" || isInSvg(parent));
+}
+
+function blocksOf(nodes: AnyNode[]): Block[] {
+  const flow = new Flow();
+  flow.add(nodes);
+  return flow.end();
+}
+
+/** Gathers inline content into paragraphs, as a browser does. */
+class Flow {
+  readonly #blocks: Block[] = [];
+  #text = "";
+  /** The marker of the list item whose text is awaited. */
+  #marker = "";
+
+  add(nodes: AnyNode[]): void {
+    for (const node of nodes) {
+      if (isText(node)) this.#text += node.data.replace(/\s+/g, " ");
+      else if (isTag(node) && isSeen(node)) this.#addElement(node);
+    }
+  }
+
+  end(): Block[] {
+    if (this.#text.trim()) {
+      this.#blocks.push(paragraph(this.#marker + this.#text.trim()));
+      this.#marker = "";
+    }
+    this.#text = "";
+    return this.#blocks;
+  }
+
+  #addElement(element: Element): void {
+    const { name, children, attribs } = element;
+    if (name === "br") this.#text += "\n";
+    else if (name === "img") this.#text += attribs.alt ? ` ${attribs.alt} ` : "";
+    else if (name === "pre") this.#addBlocks([{ kind: "code", text: preformatted(children) }]);
+    else if (/^h[1-6]$/.test(name)) this.#addBlocks([heading(Number(name[1]), flatten(blocksOf(children)))]);
+    else if (name === "table" && holdsData(element)) this.#addBlocks(tableOf(element));
+    else if (name === "ul" || name === "ol") this.#addList(element);
+    else if (name === "li") this.#addItem(element, "- ");
+    else if (BREAKING.has(name)) this.#addApart(children);
+    else this.#addInline(element);
+  }
+
+  #addInline({ name, children, attribs }: Element): void {
+    const start = this.#text.length;
+    // Without a mark, 10<sup>3</sup> would read as 103.
+    if (name === "sup" && /^[-−+]?\d/.test(DomUtils.textContent(children))) this.#text += "^";
+    if (name === "input" && attribs.type === "checkbox") this.#text += "checked" in attribs ? "[x] " : "[ ] ";
+    const struck = name === "del" || name === "s" || name === "strike";
+    if (struck) this.#text += "~~";
+    this.add(children);
+    if (struck && this.#text.length > start) this.#text += "~~";
+  }
+
+  #addList({ name, children, attribs }: Element): void {
+    let number = Number.parseInt(attribs.start ?? "", 10) || 1;
+    for (const child of children) {
+      if (name === "ol" && isTag(child) && child.name === "li" && isSeen(child)) this.#addItem(child, `${number++}. `);
+      else this.add([child]);
+    }
+  }
+
+  #addItem(item: Element, marker: string): void {
+    this.end();
+    this.#marker = marker;
+    this.#addApart(item.children);
+    this.#marker = "";
+  }
+
+  #addApart(nodes: AnyNode[]): void {
+    this.end();
+    this.add(nodes);
+    this.end();
+  }
+
+  #addBlocks(blocks: Block[]): void {
+    this.end().push(...blocks);
+  }
+}
+
+function isSeen({ name, attribs }: Element): boolean {
+  const hidden = "hidden" in attribs && attribs.hidden !== "until-found";
+  return !UNSEEN.has(name) && !hidden && !/display\s*:\s*none/i.test(attribs.style ?? "");
+}
+
+function preformatted(nodes: AnyNode[]): string {
+  return nodes
+    .map((node) => {
+      if (!isTag(node)) return isText(node) ? node.data : "";
+      return node.name === "br" ? "\n" : isSeen(node) ? preformatted(node.children) : "";
+    })
+    .join("");
+}
+
+/** Old pages and e-mails use tables for layout, with whole articles in their cells. */
+function holdsData(table: Element): boolean {
+  if (table.attribs.role === "presentation") return false;
+  const rows = within(table, ["tr"]);
+  if (rows.some((row) => within(row, ["th"]).length > 0)) return true;
+  return rows.length > 1 && !DomUtils.existsOne(({ name }) => /^(table|h[1-6])$/.test(name), table.children);
+}
+
+function tableOf(table: Element): Block[] {
+  const rows = within(table, ["tr"]).map((row) =>
+    within(row, ["td", "th"]).map(({ children, attribs }) => ({
+      text: flatten(blocksOf(children)),
+      columns: Number(attribs.colspan) || 1,
+      rows: Number(attribs.rowspan) || 1,
+    })),
+  );
+  return [...blocksOf(within(table, ["caption"])), ...tableBlocks(layOut(rows))];
+}
+
+/** The visible elements of these names that belong to a table or row, and not to a table inside it. */
+function within(parent: Element, names: string[]): Element[] {
+  return parent.children
+    .filter(isTag)
+    .filter((child) => isSeen(child) && child.name !== "table")
+    .flatMap((child) => (names.includes(child.name) ? [child] : within(child, names)));
+}

@@ -1,0 +1,29 @@
+import { type ChildNode, DomHandler } from "domhandler";
+import { Parser } from "htmlparser2";
+import type { Limits } from "./limits.ts";
+import { Refusal } from "./refusal.ts";
+
+/** Builds a tree no deeper than the limit, so that the readers may recurse. */
+export class Tree extends DomHandler {
+  readonly #limits: Limits;
+
+  constructor(limits: Limits) {
+    super();
+    this.#limits = limits;
+  }
+
+  override onopentag(name: string, attributes: Record<string, string>): void {
+    if (this.tagStack.length > this.#limits.depth) throw tooDeep(this.#limits);
+    super.onopentag(name, attributes);
+  }
+}
+
+export function parseTree(html: string, _kind: "html", limits: Limits): ChildNode[] {
+  const tree = new Tree(limits);
+  new Parser(tree).end(html);
+  return tree.root.children;
+}
+
+export function tooDeep({ depth }: Limits): Refusal {
+  return new Refusal("too-large", `it is nested more than ${depth} levels deep. Save it as plain text or PDF.`);
+}
