@@ -1,6 +1,7 @@
 import type { Store } from "../../src/agent/store.ts";
 import { Database, type Location } from "./database.ts";
 import { PostgresAudit } from "./stores/audit.ts";
+import { PostgresKnowledge } from "./stores/knowledge/index.ts";
 import { PostgresMemories } from "./stores/memories.ts";
 import { PostgresSessions } from "./stores/sessions.ts";
 
@@ -9,12 +10,14 @@ export class PostgresStore implements Store {
   readonly database: Database;
   readonly sessions: PostgresSessions;
   readonly memories: PostgresMemories;
+  readonly knowledge: PostgresKnowledge;
   readonly audit: PostgresAudit;
 
   constructor(database: Database) {
     this.database = database;
     this.sessions = new PostgresSessions(database);
     this.memories = new PostgresMemories(database);
+    this.knowledge = new PostgresKnowledge(database);
     this.audit = new PostgresAudit(database);
   }
 

@@ -1,0 +1,32 @@
+import type { Filter } from "../../../../src/knowledge/store.ts";
+import type { Database, Sql } from "../../database.ts";
+
+/** Of a chunk `c` and its version `v`. */
+export const hitColumns =
+  "c.id, c.text, c.page, c.section, v.source, v.title, v.url, v.collection, v.metadata, v.model";
+
+export const chunksWithVersions = "ringi.knowledge_chunks c JOIN ringi.knowledge_versions v ON v.id = c.version";
+
+/** The condition that a version `v` is live and passes the filter. Its values are added to `params`. */
+export function passes({ collections, metadata = {} }: Filter, params: unknown[]): string {
+  const conditions = ["v.state = 'live'"];
+  if (collections) conditions.push(`v.collection = ANY ($${params.push(collections)})`);
+  for (const [field, values] of Object.entries(metadata)) {
+    const shapes = values.flatMap((value) => [{ [field]: value }, { [field]: [value] }]);
+    conditions.push(`v.metadata @> ANY ($${params.push(shapes)}::jsonb[])`);
+  }
+  return conditions.join(" AND ");
+}
+
+/** A transaction that waits for other writers of knowledge, so that they cannot deadlock. Searches do not wait. */
+export function inTurn<T>(database: Database, work: (sql: Sql) => Promise<T>): Promise<T> {
+  return database.transaction(async (sql) => {
+    await sql.query("SELECT FROM ringi.knowledge_totals FOR UPDATE");
+    return work(sql);
+  });
+}
+
+/** The ports say `undefined` where SQL says NULL. */
+export function withoutNulls<Row extends object>(row: Row): Row {
+  return Object.fromEntries(Object.entries(row).filter(([, value]) => value !== null)) as Row;
+}

@@ -1,0 +1,181 @@
+import { RingiError } from "../../../../src/agent/errors.ts";
+import type {
+  Filter,
+  Hit,
+  KnowledgeStore,
+  LiveVersion,
+  NewChunk,
+  Page,
+  StoredChunk,
+  Version,
+} from "../../../../src/knowledge/store.ts";
+import type { Database, Sql } from "../../database.ts";
+import { inTurn, passes, withoutNulls } from "./fragments.ts";
+import { deleteRetired, insertBlock, matching } from "./keywords.ts";
+import { PostgresVectors } from "./vectors.ts";
+
+const ROWS_PER_PAGE = 200;
+const FIRST_UUID = "00000000-0000-0000-0000-000000000000";
+
+const given = "id, collection, key, source, title, url, metadata, fingerprint, declared, refresh, chunks";
+const columns = `${given}, model, updated_at AS "updatedAt"`;
+
+export class PostgresKnowledge implements KnowledgeStore {
+  readonly vectors: PostgresVectors;
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.vectors = new PostgresVectors(database);
+    this.#database = database;
+  }
+
+  async draft(versions: Version[]): Promise<void> {
+    await this.#database.query(
+      `INSERT INTO ringi.knowledge_versions (${given})
+       SELECT ${given} FROM json_populate_recordset(NULL::ringi.knowledge_versions, $1)`,
+      [JSON.stringify(versions)],
+    );
+  }
+
+  write(chunks: NewChunk[]): Promise<void> {
+    return inTurn(this.#database, (sql) => insertBlock(sql, chunks));
+  }
+
+  publish(ids: string[], model: string | undefined): Promise<void> {
+    return inTurn(this.#database, async (sql) => {
+      await sql.query(
+        `UPDATE ringi.knowledge_versions SET state = 'retired' WHERE id = ANY (ARRAY(
+           SELECT (
+             SELECT id FROM ringi.knowledge_versions
+             WHERE state = 'live' AND md5(key) = md5(draft.key) AND collection = draft.collection
+           ) FROM ringi.knowledge_versions draft WHERE id = ANY ($1)
+         ))`,
+        [ids],
+      );
+      const published = await sql.query(
+        `UPDATE ringi.knowledge_versions SET state = 'live', model = $2, updated_at = now()
+         WHERE id = ANY ($1) AND state = 'draft' RETURNING id`,
+        [ids, model ?? null],
+      );
+      if (published.length < ids.length) {
+        throw new RingiError("conflict", "The load stood still for so long that it was given up; load again.");
+      }
+    });
+  }
+
+  async retire(ids: string[]): Promise<void> {
+    await inTurn(this.#database, (sql) =>
+      sql.query("UPDATE ringi.knowledge_versions SET state = 'retired' WHERE id = ANY ($1)", [ids]),
+    );
+  }
+
+  async sweep(): Promise<void> {
+    await this.#database.query(
+      `UPDATE ringi.knowledge_versions SET state = 'retired'
+       WHERE state = 'draft' AND updated_at < now() - interval '1 hour'`,
+    );
+    while (await inTurn(this.#database, sweepStep));
+  }
+
+  async find(collection: string, key: string): Promise<LiveVersion | undefined> {
+    const [version] = await this.#versions("md5(key) = md5($2) AND collection = $1", [collection, key]);
+    return version;
+  }
+
+  async list(filter: Filter, { offset, limit }: Page): Promise<{ versions: LiveVersion[]; total: number }> {
+    const params: unknown[] = [];
+    const condition = passes(filter, params);
+    const [counted] = await this.#database.query<{ total: number }>(
+      `SELECT count(*)::int AS total FROM ringi.knowledge_versions v WHERE ${condition}`,
+      params,
+    );
+    const page = `ORDER BY source, id OFFSET $${params.push(offset)} LIMIT $${params.push(limit)}`;
+    return { versions: await this.#versions(`${condition} ${page}`, params), total: counted?.total ?? 0 };
+  }
+
+  scan(which: "all" | "unembedded"): AsyncIterable<LiveVersion[]> {
+    const condition = which === "all" ? "id > $1" : "id > $1 AND model IS NULL";
+    return pages(FIRST_UUID, (after) => this.#versions(`${condition} ORDER BY id LIMIT ${ROWS_PER_PAGE}`, [after]));
+  }
+
+  chunksOf(ids: string[]): AsyncIterable<StoredChunk[]> {
+    return pages("0", async (after) => {
+      const chunks = await this.#database.query<StoredChunk & { id: string }>(
+        `SELECT id, version, hash, text, page, section FROM ringi.knowledge_chunks
+         WHERE version = ANY ($1) AND id > $2 ORDER BY id LIMIT ${ROWS_PER_PAGE}`,
+        [ids, after],
+      );
+      return chunks.map(withoutNulls);
+    });
+  }
+
+  async markEmbedded(ids: string[], model: string): Promise<void> {
+    await inTurn(this.#database, (sql) =>
+      sql.query("UPDATE ringi.knowledge_versions SET model = $2 WHERE id = ANY ($1)", [ids, model]),
+    );
+  }
+
+  async census(): Promise<{ model?: string; versions: number }[]> {
+    const rows = await this.#database.query<{ versions: number }>(
+      "SELECT model, count(*)::int AS versions FROM ringi.knowledge_versions WHERE state = 'live' GROUP BY model",
+    );
+    return rows.map(withoutNulls);
+  }
+
+  async claimDue(): Promise<LiveVersion | undefined> {
+    const [version] = await this.#database.query<LiveVersion>(
+      `UPDATE ringi.knowledge_versions SET refreshed_at = now() WHERE id = (
+         SELECT id FROM ringi.knowledge_versions
+         WHERE state = 'live' AND refresh IS NOT NULL
+           AND refreshed_at + (refresh->'everyMs')::float8 * interval '1 millisecond' <= now()
+         ORDER BY refreshed_at LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED
+       ) RETURNING ${columns}`,
+    );
+    return version && withoutNulls(version);
+  }
+
+  matching(terms: ReadonlyMap<string, number>, filter: Filter, limit: number): Promise<Hit[]> {
+    return matching(this.#database, terms, filter, limit);
+  }
+
+  async #versions(condition: string, params: unknown[]): Promise<LiveVersion[]> {
+    const rows = await this.#database.query<LiveVersion>(
+      `SELECT ${columns} FROM ringi.knowledge_versions v WHERE state = 'live' AND ${condition}`,
+      params,
+    );
+    return rows.map(withoutNulls);
+  }
+}
+
+/** Clears one block of what is retired, and says whether there may be more. */
+async function sweepStep(sql: Sql): Promise<boolean> {
+  const [next] = await sql.query<{ id: string; block: string | null }>(
+    `SELECT id, (SELECT block FROM ringi.knowledge_chunks WHERE version = v.id LIMIT 1)
+     FROM ringi.knowledge_versions v WHERE state = 'retired' LIMIT 1`,
+  );
+  if (!next) return false;
+  const gone = next.block ? await deleteRetired(sql, next.block) : [];
+  await sql.query(
+    `WITH vectors AS (
+       DELETE FROM ringi.knowledge_vectors e
+       WHERE hash = ANY ($1) AND (SELECT id FROM ringi.knowledge_chunks WHERE hash = e.hash LIMIT 1) IS NULL
+     )
+     DELETE FROM ringi.knowledge_versions v
+     WHERE id = ANY ($2) AND (SELECT id FROM ringi.knowledge_chunks WHERE version = v.id LIMIT 1) IS NULL`,
+    [gone.map(({ hash }) => hash), [next.id, ...gone.map(({ version }) => version)]],
+  );
+  return true;
+}
+
+async function* pages<Row extends { id: string }>(
+  start: string,
+  read: (after: string) => Promise<Row[]>,
+): AsyncGenerator<Row[]> {
+  for (let after = start; ; ) {
+    const rows = await read(after);
+    const last = rows.at(-1);
+    if (!last) return;
+    yield rows;
+    after = last.id;
+  }
+}

@@ -1,0 +1,158 @@
+import pgvector from "pgvector";
+import { RingiError } from "../../../../src/agent/errors.ts";
+import { dimensionsChanged, type Filter, type Hit, type VectorStore } from "../../../../src/knowledge/store.ts";
+import { bestFirst } from "../../../../src/search/fusion.ts";
+import type { Database } from "../../database.ts";
+import { type Space, spaces } from "../tables.ts";
+import { chunksWithVersions, hitColumns, inTurn, passes, withoutNulls } from "./fragments.ts";
+
+/** pgvector's limits for half-precision vectors. A longer one is indexed by its start and scored whole. */
+const MOST_INDEXED = 4000;
+const MOST_DIMENSIONS = 16_000;
+/** Inserting into HNSW is slow, and the embedded database does nothing else meanwhile. */
+const VECTORS_PER_INSERT = 16;
+/** When no more chunks than this pass the filter, comparing them all is quicker than the index, and exact. */
+const FEW_CHUNKS = 1000;
+
+// Left alone, the planner may read every vector: it does not count the cost of fetching long ones.
+const USE_INDEX = `
+  SET LOCAL hnsw.ef_search = 200; SET LOCAL hnsw.iterative_scan = relaxed_order;
+  SET LOCAL hnsw.scan_mem_multiplier = 8; SET LOCAL enable_sort = off; SET LOCAL jit = off`;
+
+interface Question {
+  space: Space;
+  vector: string;
+  filter: Filter;
+  limit: number;
+}
+
+export class PostgresVectors implements VectorStore {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  async models(): Promise<Space[]> {
+    return (await this.#database.repository(spaces)).find();
+  }
+
+  async missing(model: string, hashes: string[]): Promise<string[]> {
+    const rows = await this.#database.query<{ hash: string }>(
+      `SELECT unnest($2::text[]) AS hash EXCEPT
+       SELECT hash FROM ringi.knowledge_vectors
+       WHERE hash = ANY ($2) AND space = (SELECT id FROM ringi.knowledge_spaces WHERE model = $1)`,
+      [model, hashes],
+    );
+    return rows.map(({ hash }) => hash);
+  }
+
+  async add(model: string, vectors: Map<string, number[]>): Promise<void> {
+    const [first] = vectors.values();
+    if (!first) return;
+    const space = (await this.#space(model, first.length)) ?? (await this.#createSpace(model, first.length));
+    const rows = [...vectors];
+    while (rows.length > 0) {
+      const some = rows.splice(0, VECTORS_PER_INSERT);
+      // In order, so that two loads of the same text cannot deadlock.
+      await this.#database.query(
+        `INSERT INTO ringi.knowledge_vectors (space, hash, embedding)
+         SELECT $1, * FROM unnest($2::text[], $3::halfvec[]) ORDER BY 2 ON CONFLICT DO NOTHING`,
+        [space.id, some.map(([hash]) => hash), some.map(([, vector]) => toSql(vector))],
+      );
+    }
+  }
+
+  async nearest(model: string, vector: number[], filter: Filter, limit: number): Promise<Hit[]> {
+    const space = await this.#space(model, vector.length);
+    if (!space) return [];
+    const question = { space, vector: toSql(vector), filter, limit };
+    const indexed = (await this.#fewPass(filter)) ? [] : await this.#byIndex(question);
+    // An iterative scan gives up in the end, when what passes the filter is all far away.
+    const hits = indexed.length === limit ? indexed : await this.#exactly(question);
+    return bestFirst(hits.map((hit) => withoutNulls({ ...hit, score: hit.score || 0 })));
+  }
+
+  async drop(model: string): Promise<void> {
+    await inTurn(this.#database, async (sql) => {
+      const [space] = await sql.query<Space>("DELETE FROM ringi.knowledge_spaces WHERE model = $1 RETURNING *", [
+        model,
+      ]);
+      await sql.query("UPDATE ringi.knowledge_versions SET model = NULL WHERE model = $1", [model]);
+      if (space) await sql.query(`DROP TABLE ${tableOf(space)}`);
+    });
+  }
+
+  async #fewPass(filter: Filter): Promise<boolean> {
+    const params: unknown[] = [];
+    const [found] = await this.#database.query<{ chunks: number }>(
+      `SELECT coalesce(sum(chunks), 0)::int AS chunks FROM (
+         SELECT chunks FROM ringi.knowledge_versions v WHERE ${passes(filter, params)} LIMIT ${FEW_CHUNKS + 1}
+       ) passing`,
+      params,
+    );
+    return (found?.chunks ?? 0) <= FEW_CHUNKS;
+  }
+
+  #byIndex({ space, vector, filter, limit }: Question): Promise<Hit[]> {
+    const params: unknown[] = [vector, limit];
+    const text = `
+      SELECT hit.*, 1 - (embedding <=> $1::halfvec) AS score FROM ${tableOf(space)} e, LATERAL (
+        SELECT ${hitColumns} FROM ${chunksWithVersions} WHERE c.hash = e.hash AND ${passes(filter, params)} LIMIT $2
+      ) hit
+      ORDER BY ${indexed("embedding", space)} <=> ${indexed("$1::halfvec", space)} LIMIT $2`;
+    return this.#database.transaction(async (sql) => {
+      await sql.query(USE_INDEX);
+      return sql.query<Hit>(text, params);
+    });
+  }
+
+  #exactly({ space, vector, filter, limit }: Question): Promise<Hit[]> {
+    const params: unknown[] = [vector, limit];
+    return this.#database.query<Hit>(
+      `SELECT ${hitColumns}, 1 - (embedding <=> $1::halfvec) AS score
+       FROM ${chunksWithVersions} JOIN ${tableOf(space)} USING (hash) WHERE ${passes(filter, params)}
+       ORDER BY (embedding <=> $1::halfvec), c.id LIMIT $2`,
+      params,
+    );
+  }
+
+  async #space(model: string, dimensions: number): Promise<Space | null> {
+    const space = await (await this.#database.repository(spaces)).findOneBy({ model });
+    if (space && space.dimensions !== dimensions) throw dimensionsChanged(model, dimensions, space.dimensions);
+    return space;
+  }
+
+  async #createSpace(model: string, dimensions: number): Promise<Space> {
+    if (dimensions > MOST_DIMENSIONS) {
+      const problem = `${model} gives ${dimensions} dimensions and pgvector stores ${MOST_DIMENSIONS}`;
+      throw new RingiError("invalid_config", `${problem}; set the embedder's dimensions lower.`);
+    }
+    await inTurn(this.#database, async (sql) => {
+      const [space] = await sql.query<Space>(
+        "INSERT INTO ringi.knowledge_spaces (model, dimensions) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING *",
+        [model, dimensions],
+      );
+      if (!space) return;
+      await sql.query(`
+        CREATE TABLE ${tableOf(space)} PARTITION OF ringi.knowledge_vectors FOR VALUES IN (${space.id});
+        CREATE INDEX ON ${tableOf(space)} USING hnsw ((${indexed("embedding", space)}) halfvec_cosine_ops)`);
+    });
+    return (await this.#database.repository(spaces)).findOneByOrFail({ model, dimensions });
+  }
+}
+
+function tableOf({ id }: Space): string {
+  return `ringi.knowledge_vectors_${id}`;
+}
+
+function indexed(vector: string, { dimensions }: Space): string {
+  if (dimensions <= MOST_INDEXED) return `${vector}::halfvec(${dimensions})`;
+  return `subvector(${vector}, 1, ${MOST_INDEXED})::halfvec(${MOST_INDEXED})`;
+}
+
+/** Scaled to length one, which cosine ignores, so that every value fits half precision. */
+function toSql(vector: number[]): string {
+  const length = Math.hypot(...vector) || 1;
+  return pgvector.toSql(vector.map((value) => Math.round((value / length) * 1e7) / 1e7));
+}
