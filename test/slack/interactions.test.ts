@@ -97,3 +97,11 @@ test("a card of more paragraphs than Slack has blocks arrives whole", async () =
   const { message } = await withCard({ blocks: lines.map((text) => ({ kind: "text", text })) });
   expect(message.text).toBe(lines.join("\n"));
 });
+
+test("a form whose trigger has expired is offered again by a button", async () => {
+  const { bench, standIn, message } = await withCard();
+  standIn.inject("views.open", { kind: "refuse", error: "expired_trigger_id" });
+  await standIn.click("lead", message, "Fill in");
+  await standIn.click("lead", await eventually(() => bench.privateTo("lead")[0]), form.title);
+  expect(standIn.modal("lead")?.title).toBe(form.title);
+});
