@@ -40,7 +40,8 @@ function passagesOf(blocks: Block[]): Passage[] {
   let headings: { level: number; text: string }[] = [];
   for (const block of blocks) {
     let passage = passages.at(-1);
-    const startsSection = block.kind === "heading" && !isSubheading(block.level, passage?.blocks.at(-1));
+    // A heading with nothing under it makes no chunk of its own.
+    const startsSection = block.kind === "heading" && passage?.blocks.at(-1)?.kind !== "heading";
     if (!passage || startsSection || passage.place.page !== block.page) {
       passage = { blocks: [], place: block.page === undefined ? {} : { page: block.page } };
       passages.push(passage);
@@ -53,11 +54,6 @@ function passagesOf(blocks: Block[]): Passage[] {
     passage.blocks.push(block);
   }
   return passages;
-}
-
-/** A heading with nothing under it but a subheading makes no chunk of its own. */
-function isSubheading(level: number, previous: Block | undefined): boolean {
-  return previous?.kind === "heading" && previous.level < level;
 }
 
 function pack(pieces: Piece[], size: number): string[] {

@@ -20,3 +20,9 @@ export function flatten(blocks: Block[]): string {
     .filter((text) => text.trim())
     .join("\n");
 }
+
+/** The title of a document that opens with its only top heading. */
+export function soleHeading(blocks: Block[]): string {
+  const tops = blocks.filter((block) => block.kind === "heading" && block.level === 1);
+  return tops.length === 1 && tops[0] === blocks[0] ? flatten(tops) : "";
+}

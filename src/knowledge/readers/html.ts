@@ -1,10 +1,10 @@
 import { type AnyNode, type Element, isTag, isText } from "domhandler";
-import { DomUtils } from "htmlparser2";
+import { DomUtils, Parser } from "htmlparser2";
 import type { Block } from "../document.ts";
 import { flatten, heading, paragraph, type Reading } from "./blocks.ts";
 import { layOut, tableBlocks } from "./grid.ts";
 import type { Limits } from "./limits.ts";
-import { parseTree } from "./tree.ts";
+import { Tree } from "./tree.ts";
 
 const words = (list: string): Set<string> => new Set(list.split(" "));
 const UNSEEN = words("script style template title noscript iframe object canvas select datalist rp rt desc nav");
@@ -14,7 +14,9 @@ const BREAKING = words(
 );
 
 export function readHtml(html: string, limits: Limits): Reading {
-  const nodes = parseTree(html, "html", limits);
+  const tree = new Tree(limits);
+  new Parser(tree).end(html);
+  const nodes = tree.root.children;
   const title = DomUtils.findOne((element) => element.name === "title" && !isInSvg(element), nodes);
   return { title: title ? DomUtils.textContent(title) : "", blocks: blocksOf(nodes) };
 }
@@ -45,7 +47,7 @@ class Flow {
 
   end(): Block[] {
     if (this.#text.trim()) {
-      this.#blocks.push(paragraph(this.#marker + this.#text.trim()));
+      this.#blocks.push(paragraph(this.#marker + this.#text.trim().replaceAll(/\n +/g, "\n")));
       this.#marker = "";
     }
     this.#text = "";
@@ -66,14 +68,13 @@ class Flow {
   }
 
   #addInline({ name, children, attribs }: Element): void {
-    const start = this.#text.length;
     // Without a mark, 10<sup>3</sup> would read as 103.
     if (name === "sup" && /^[-−+]?\d/.test(DomUtils.textContent(children))) this.#text += "^";
-    if (name === "input" && attribs.type === "checkbox") this.#text += "checked" in attribs ? "[x] " : "[ ] ";
+    if (name === "input" && "checked" in attribs) this.#text += "[x] ";
     const struck = name === "del" || name === "s" || name === "strike";
     if (struck) this.#text += "~~";
     this.add(children);
-    if (struck && this.#text.length > start) this.#text += "~~";
+    if (struck) this.#text += "~~";
   }
 
   #addList({ name, children, attribs }: Element): void {
@@ -98,11 +99,13 @@ class Flow {
   }
 
   #addBlocks(blocks: Block[]): void {
-    this.end().push(...blocks);
+    this.end();
+    for (const block of blocks) this.#blocks.push(block);
   }
 }
 
 function isSeen({ name, attribs }: Element): boolean {
+  if (attribs.role === "navigation") return false;
   const hidden = "hidden" in attribs && attribs.hidden !== "until-found";
   return !UNSEEN.has(name) && !hidden && !/display\s*:\s*none/i.test(attribs.style ?? "");
 }

@@ -1,6 +1,6 @@
 import { Marked, type Token } from "marked";
 import type { Block } from "../document.ts";
-import { flatten, heading, paragraph, type Reading } from "./blocks.ts";
+import { flatten, heading, paragraph, type Reading, soleHeading } from "./blocks.ts";
 import { readHtml } from "./html.ts";
 import type { Limits } from "./limits.ts";
 
@@ -11,8 +11,8 @@ export function readMarkdown(source: string, limits: Limits): Reading {
   const [front = "", fields = ""] = FRONT_MATTER.exec(source) ?? [];
   const tokens = new Marked().lexer(source.slice(front.length));
   const blocks = tokens.flatMap((token) => blocksOf(token, limits));
-  const title = /^title:[ \t]*(["']?)(.+)\1$/m.exec(fields)?.[2] ?? "";
-  return { title, blocks: [paragraph(fields), ...blocks] };
+  const title = /^title:[ \t]*(["']?)(.+)\1$/m.exec(fields)?.[2];
+  return { title: title ?? soleHeading(blocks), blocks: [paragraph(fields), ...blocks] };
 }
 
 function blocksOf(token: Token, limits: Limits): Block[] {

@@ -1,13 +1,15 @@
 import { basename } from "node:path";
-import sniffHtmlEncoding from "html-encoding-sniffer";
 import { type Block, type Document, printable } from "../document.ts";
 import { paragraph, type Reading } from "./blocks.ts";
-import { decode } from "./decode.ts";
-import { claimedFormat, type DocumentFile } from "./formats.ts";
+import type { DocumentFile } from "./formats.ts";
+import { identify } from "./identify.ts";
 import type { Limits } from "./limits.ts";
 import { Refusal, tooLarge } from "./refusal.ts";
 
 const LONGEST_TITLE = 300;
+/** What programs fill in when the author gives no title. */
+const STOCK_TITLE =
+  /^(untitled|無題|microsoft \w+ - |powerpoint |(word )?document$|(presentation|slide|スライド) ?\d*$)|\.(docx?|xlsx?|pptx?|pdf|dvi|indd)$/i;
 
 export async function parse(file: DocumentFile, limits: Limits): Promise<Document> {
   const reading = await read(file, limits);
@@ -16,18 +18,29 @@ export async function parse(file: DocumentFile, limits: Limits): Promise<Documen
   }
   const blocks = reading.blocks.map(tidy).filter((block) => block.kind === "table" || block.text !== "");
   if (blocks.length === 0) throw new Refusal("no-text", "it holds no text. Check that it is the right file.");
-  const title = oneLine(reading.title ?? "") || basename(file.name);
+  const stated = oneLine(reading.title ?? "");
+  const title = stated && !STOCK_TITLE.test(stated) ? stated : basename(file.name);
   return { title: title.slice(0, LONGEST_TITLE).toWellFormed(), blocks, warnings: reading.warnings ?? [] };
 }
 
-async function read({ name, bytes, mimeType }: DocumentFile, limits: Limits): Promise<Reading> {
-  const format = claimedFormat(name, mimeType);
-  const charset = /charset="?([\w-]+)/i.exec(mimeType ?? "")?.[1];
-  const text = printable(decode(bytes, charset ?? sniffHtmlEncoding(bytes, { defaultEncoding: "utf-8" })));
-  if (format === "html") return (await import("./html.ts")).readHtml(text, limits);
-  if (format === "markdown") return (await import("./markdown.ts")).readMarkdown(text, limits);
-  if (format === "text") return { blocks: text.split(/\n\s*\n/).map(paragraph) };
-  throw new Refusal("unsupported-format", "its format is not supported. Save it as text.");
+async function read(file: DocumentFile, limits: Limits): Promise<Reading> {
+  const content = identify(file);
+  switch (content.format) {
+    case "pdf":
+      return (await import("./pdf/pdf.ts")).readPdf(file.bytes, limits);
+    case "office":
+      return (await import("./office/office.ts")).readOffice(file.bytes, limits);
+    case "html":
+      return (await import("./html.ts")).readHtml(content.text, limits);
+    case "markdown":
+      return (await import("./markdown.ts")).readMarkdown(content.text, limits);
+    case "csv":
+      return (await import("./csv.ts")).readCsv(content.text);
+    case "json":
+      return (await import("./json.ts")).readJson(content.text, limits);
+    case "text":
+      return { blocks: content.text.split(/\n\s*\n/).map(paragraph) };
+  }
 }
 
 function lengthOf(blocks: Block[]): number {
@@ -44,12 +57,18 @@ function tidy(block: Block): Block {
     case "heading":
       return { ...block, text: oneLine(block.text) };
     case "paragraph":
-      return { ...block, text: printable(block.text).split("\n").map(oneLine).filter(Boolean).join("\n") };
+      return { ...block, text: printable(block.text).split("\n").map(tidyLine).filter(Boolean).join("\n") };
     case "code":
       return { ...block, text: printable(block.text).replace(/^\n+/, "").trimEnd() };
     case "table":
       return { ...block, header: block.header.map(oneLine), rows: block.rows.map((row) => row.map(oneLine)) };
   }
+}
+
+/** Padding goes. Indentation stays, since it nests a list or a YAML file. */
+function tidyLine(line: string): string {
+  const text = oneLine(line);
+  return text && (/^[ \t]{0,16}/.exec(line)?.[0] ?? "") + text;
 }
 
 function oneLine(text: string): string {

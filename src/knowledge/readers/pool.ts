@@ -2,6 +2,7 @@ import { type ChildProcess, fork } from "node:child_process";
 import { createRequire } from "node:module";
 import { messageOf, RingiError } from "../../agent/errors.ts";
 import type { Document } from "../document.ts";
+import { deferred } from "./deferred.ts";
 import type { DocumentFile } from "./formats.ts";
 import { LIMITS, type Limits, MEGABYTE } from "./limits.ts";
 import { Refusal, type RefusalReason, tooLarge } from "./refusal.ts";
@@ -86,15 +87,6 @@ function ask(child: ChildProcess, job: Job, signal: AbortSignal | undefined): Pr
     signal?.removeEventListener("abort", abort);
     child.off("message", resolve).off("exit", exit).off("error", fail);
   });
-}
-
-/** `Promise.withResolvers`, which Node 20 lacks. */
-function deferred<T>(): PromiseWithResolvers<T> {
-  let settle!: Omit<PromiseWithResolvers<T>, "promise">;
-  const promise = new Promise<T>((resolve, reject) => {
-    settle = { resolve, reject };
-  });
-  return { promise, ...settle };
 }
 
 const free = Array.from({ length: WORKERS }, () => new Worker());

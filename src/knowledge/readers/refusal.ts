@@ -33,6 +33,10 @@ export function tooLarge(cause: string): Refusal {
   return new Refusal("too-large", `${cause}. Split it into smaller files.`);
 }
 
+export function unsupported(cause: string, remedy = "Save it as PDF, DOCX, XLSX, PPTX or text."): Refusal {
+  return new Refusal("unsupported-format", `${cause}. ${remedy}`);
+}
+
 export function locked(): Refusal {
   return new Refusal("password", "it is protected by a password. Save a copy without the password.");
 }

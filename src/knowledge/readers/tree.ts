@@ -1,5 +1,4 @@
-import { type ChildNode, DomHandler } from "domhandler";
-import { Parser } from "htmlparser2";
+import { DomHandler } from "domhandler";
 import type { Limits } from "./limits.ts";
 import { Refusal } from "./refusal.ts";
 
@@ -16,12 +15,6 @@ export class Tree extends DomHandler {
     if (this.tagStack.length > this.#limits.depth) throw tooDeep(this.#limits);
     super.onopentag(name, attributes);
   }
-}
-
-export function parseTree(html: string, _kind: "html", limits: Limits): ChildNode[] {
-  const tree = new Tree(limits);
-  new Parser(tree).end(html);
-  return tree.root.children;
 }
 
 export function tooDeep({ depth }: Limits): Refusal {

@@ -1,0 +1,64 @@
+import { extname } from "node:path";
+import sniffHtmlEncoding from "html-encoding-sniffer";
+import { printable } from "../document.ts";
+import { decode } from "./decode.ts";
+import { claimedFormat, type DocumentFile, type Format } from "./formats.ts";
+import { damaged, locked, unsupported } from "./refusal.ts";
+
+type TextFormat = Exclude<Format, "pdf" | "docx" | "xlsx" | "pptx">;
+type Content = { format: "pdf" } | { format: "office" } | { format: TextFormat; text: string };
+
+const ZIP = /^PK[^ -~]{2}/;
+/** The container of Office 97-2003, and of any Office file that has a password. */
+const COMPOUND_FILE = "\xd0\xcf\x11\xe0";
+const HTML_START = /^\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<(!doctype\s+html|html|head|body)[\s>]/i;
+
+/** What a file is. Its first bytes decide, and its name only tells one kind of text from another. */
+export function identify({ name, bytes, mimeType }: DocumentFile): Content {
+  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  const head = buffer.toString("latin1", 0, 1024);
+  const claimed = claimedFormat(name, mimeType);
+  if (head.startsWith("%PDF-") || (claimed === "pdf" && head.includes("%PDF-"))) return { format: "pdf" };
+  if (ZIP.test(head)) return { format: "office" };
+  if (head.startsWith(COMPOUND_FILE)) {
+    if (buffer.includes("EncryptedPackage", 0, "utf16le")) throw locked();
+    throw unsupported("it is in a format of Office 97-2003 or Outlook");
+  }
+  if (head.startsWith("{\\rtf")) throw unsupported("it is in Rich Text Format");
+
+  const charset = /charset="?([\w-]+)/i.exec(mimeType ?? "")?.[1] ?? /^<\?xml[^>]+encoding=.([\w-]+)/.exec(head)?.[1];
+  const text = decode(bytes, charset ?? sniffHtmlEncoding(bytes, { defaultEncoding: "UTF-8" }));
+  if (!isBinary(text)) return { format: textFormat(text, claimed, name), text: printable(text) };
+  if (isPackaged(claimed)) throw damaged(`its content is not ${claimed.toUpperCase()}`);
+  throw unsupported("it is not a document in a supported format");
+}
+
+function isPackaged(format: Format | undefined): format is Exclude<Format, TextFormat> {
+  return format === "pdf" || format === "docx" || format === "xlsx" || format === "pptx";
+}
+
+function isBinary(text: string): boolean {
+  // Some programs pad a text file with NULs.
+  const sample = text.slice(0, 8192).replace(/\0+$/, "");
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is looked for
+  const controls = sample.match(/[\0-\x08\x0e-\x19\x1c-\x1f\ufffd]/g)?.length ?? 0;
+  return controls > 2 && controls > sample.length / 20;
+}
+
+function textFormat(text: string, claimed: Format | undefined, name: string): TextFormat {
+  const start = text.slice(0, 1024);
+  if (HTML_START.test(start)) return "html";
+  if (claimed === "json") return /^\s*[[{/]/.test(start) ? "json" : "text";
+  if (claimed === "html") return /<[a-z!]/i.test(text) ? "html" : "text";
+  // Business systems export tables as HTML or CSV under a spreadsheet's name.
+  if (claimed === "xlsx" || extname(name).toLowerCase() === ".xls") return /^\s*</.test(start) ? "html" : "csv";
+  if (claimed === "markdown" || claimed === "csv") return claimed;
+  return isTabbed(start) ? "csv" : "text";
+}
+
+/** Excel saves "Unicode text" as a .txt file with tabs. */
+function isTabbed(start: string): boolean {
+  const lines = start.split("\n").slice(0, -1);
+  const widths = new Set(lines.map((line) => line.split("\t").length));
+  return lines.length > 1 && widths.size === 1 && !widths.has(1) && !start.startsWith("\t");
+}

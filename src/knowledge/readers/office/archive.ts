@@ -1,0 +1,84 @@
+import { posix } from "node:path";
+import { crc32 } from "node:zlib";
+import { getBOMEncoding } from "@exodus/bytes/encoding.js";
+import yauzl, { type Entry, type ZipFile } from "yauzl";
+import { type Limits, MEGABYTE } from "../limits.ts";
+import { damaged, locked, tooLarge } from "../refusal.ts";
+import { type Consumers, children, type Element, XmlParser } from "./xml.ts";
+
+/** A part that another part refers to. */
+export interface Link {
+  id: string;
+  /** The last word of the relationship's type, such as "worksheet". */
+  type: string;
+  /** A path in the archive, or the address of a hyperlink. */
+  target: string;
+}
+
+/** The zip archive of an Office file. Only parts that are read are unpacked, and every byte of them is counted. */
+export class Archive {
+  readonly limits: Limits;
+  readonly #zip: ZipFile;
+  readonly #entries = new Map<string, Entry>();
+  #unpacked = 0;
+
+  private constructor(zip: ZipFile, limits: Limits) {
+    this.#zip = zip;
+    this.limits = limits;
+  }
+
+  static async open(bytes: Uint8Array, limits: Limits): Promise<Archive> {
+    const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+    const zip = await yauzl.fromBufferPromise(buffer, { validateEntrySizes: false }).catch(() => {
+      throw damaged("its archive is incomplete");
+    });
+    const archive = new Archive(zip, limits);
+    for await (const entry of zip.eachEntry()) archive.#entries.set(entry.fileName.toLowerCase(), entry);
+    return archive;
+  }
+
+  has(path: string): boolean {
+    return this.#entries.has(path.toLowerCase());
+  }
+
+  async xml(path: string, consumers: Consumers = {}): Promise<Element> {
+    const entry = this.#entries.get(path.toLowerCase());
+    if (!entry) throw damaged(`${path} is missing`);
+    if (entry.isEncrypted()) throw locked();
+    const parser = new XmlParser(this.limits, consumers);
+    let decoder: InstanceType<typeof TextDecoder> | undefined;
+    let checksum = 0;
+    for await (const bytes of await this.#zip.openReadStreamPromise(entry)) {
+      this.#unpacked += bytes.length;
+      if (this.#unpacked > this.limits.unpackedBytes) {
+        throw tooLarge(`it unpacks to more than ${this.limits.unpackedBytes / MEGABYTE} MB`);
+      }
+      checksum = crc32(bytes, checksum);
+      decoder ??= new TextDecoder(getBOMEncoding(bytes) ?? "utf-8");
+      parser.write(decoder.decode(bytes, { stream: true }));
+    }
+    const root = parser.end();
+    if (!root || checksum !== entry.crc32) throw damaged(`${path} is broken`);
+    return root;
+  }
+
+  /** The links from a part, or from the archive itself when the path is empty. */
+  async links(path: string): Promise<Link[]> {
+    const folder = posix.dirname(path);
+    const file = posix.join(folder, "_rels", `${posix.basename(path)}.rels`);
+    if (!this.has(file)) return [];
+    return children(await this.xml(file)).map(({ attribs: { Id = "", Type = "", Target = "", TargetMode } }) => {
+      const inside = Target.startsWith("/") ? Target.slice(1) : posix.join(folder, Target);
+      return { id: Id, type: posix.basename(Type), target: TargetMode === "External" ? Target : inside };
+    });
+  }
+
+  /** The parts of a type among some links. Office opens a file that lacks one of these, so this does too. */
+  async linked(links: Link[], type: string, consumers?: Consumers): Promise<Element[]> {
+    const parts: Element[] = [];
+    for (const link of links) {
+      if (link.type === type && this.has(link.target)) parts.push(await this.xml(link.target, consumers));
+    }
+    return parts;
+  }
+}

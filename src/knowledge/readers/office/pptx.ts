@@ -1,0 +1,77 @@
+import type { Block } from "../../document.ts";
+import { flatten, heading, paragraph } from "../blocks.ts";
+import { COVERED, type Row, tableBlocks } from "../grid.ts";
+import { damaged, tooLarge } from "../refusal.ts";
+import type { Archive, Link } from "./archive.ts";
+import { figuresIn, readFigures, shapeLines } from "./drawing.ts";
+import { child, children, descendants, type Element, isOn, textOf } from "./xml.ts";
+
+export async function readPptx(archive: Archive, root: Element, links: Link[]): Promise<Block[]> {
+  const slides = children(child(root, "sldIdLst"), "sldId");
+  if (slides.length > archive.limits.pages) throw tooLarge(`it has more than ${archive.limits.pages} slides`);
+  const pages: Block[][] = [];
+  for (const [index, { attribs }] of slides.entries()) {
+    const path = links.find(({ id }) => id === attribs.id)?.target;
+    if (!path) throw damaged(`slide ${index + 1} is missing`);
+    pages.push((await readSlide(archive, path, index + 1)).map((block) => ({ ...block, page: index + 1 })));
+  }
+  return pages.flat();
+}
+
+async function readSlide(archive: Archive, path: string, number: number): Promise<Block[]> {
+  const links = await archive.links(path);
+  const figures = await readFigures(archive, links);
+  const shapes = shapesOf(await archive.xml(path));
+  const titles = shapes.filter((shape) => /^(title|ctrTitle)$/.test(roleOf(shape)));
+  const body = shapes.filter((shape) => !titles.includes(shape) && roleOf(shape) !== "sldNum");
+  const notes = (await archive.linked(links, "notesSlide"))
+    .flatMap(shapesOf)
+    .filter((shape) => !/^(sldNum|sldImg|hdr|ftr|dt)$/.test(roleOf(shape)))
+    .flatMap(shapeLines);
+  const comments = (await archive.linked(links, "comments")).flatMap((part) => [
+    ...descendants(part, "text").map(textOf),
+    ...shapeLines(part),
+  ]);
+  const blocks = [
+    ...body.flatMap((shape) => shapeBlocks(shape, figures)),
+    ...labelled("Notes", notes),
+    ...labelled("Comments", comments),
+  ];
+  const title = titles.flatMap(shapeLines).join(" ").trim();
+  // Without a heading of its own, a slide would fall under the title of the one before.
+  return title || flatten(blocks) ? [heading(1, title || `Slide ${number}`), ...blocks] : [];
+}
+
+function shapesOf(slide: Element): Element[] {
+  return descendants(slide, "sp", "graphicFrame", "pic").filter(
+    (shape) => !isOn(descendants(shape, "cNvPr")[0]?.attribs.hidden),
+  );
+}
+
+/** What a placeholder is for, such as "title". */
+function roleOf(shape: Element): string {
+  return descendants(shape, "ph")[0]?.attribs.type ?? "";
+}
+
+function shapeBlocks(shape: Element, figures: Map<string, Block[]>): Block[] {
+  const [table] = descendants(shape, "tbl");
+  if (table) return tableBlocks(gridOf(table));
+  return [paragraph(shapeLines(shape).join("\n")), ...figuresIn(shape, figures)];
+}
+
+function gridOf(table: Element): Row[] {
+  const grid: Row[] = [];
+  for (const row of children(table, "tr")) {
+    const cells = children(row, "tc").map((cell, column) => {
+      if (isOn(cell.attribs.hMerge)) return COVERED;
+      return isOn(cell.attribs.vMerge) ? grid.at(-1)?.[column] : shapeLines(cell).join("\n");
+    });
+    grid.push(cells);
+  }
+  return grid;
+}
+
+function labelled(label: string, lines: string[]): Block[] {
+  const text = lines.join("\n").trim();
+  return text ? [paragraph(`${label}: ${text}`)] : [];
+}

@@ -1,0 +1,101 @@
+import type { PDFDocumentProxy, PDFPageProxy } from "pdfjs-dist";
+import type { DocumentWarning } from "../../document.ts";
+import { paragraph, type Reading } from "../blocks.ts";
+import type { Limits } from "../limits.ts";
+import { damaged, locked, Refusal, tooLarge } from "../refusal.ts";
+import { pageBlocks } from "./layout.ts";
+import { type Page, readPage } from "./page.ts";
+import { OPS, openPdf } from "./pdfjs.ts";
+import { houseStyle } from "./prose.ts";
+
+/** A scanned page may still carry a stamp or a page number as text. */
+const STAMP_LENGTH = 60;
+/** Looking at a page decodes its images, which is slow. */
+const MOST_PAGES_INSPECTED = 20;
+
+export async function readPdf(bytes: Uint8Array, limits: Limits): Promise<Reading> {
+  const task = openPdf(bytes);
+  try {
+    return await readPages(await task.promise, limits);
+  } catch (error) {
+    throw error instanceof Error && error.name === "PasswordException" ? locked() : error;
+  } finally {
+    await task.destroy();
+  }
+}
+
+async function readPages(pdf: PDFDocumentProxy, limits: Limits): Promise<Reading> {
+  if (pdf.numPages > limits.pages) throw tooLarge(`it has ${pdf.numPages} pages, and the limit is ${limits.pages}`);
+  const pages: Page[] = [];
+  const broken: number[] = [];
+  for (let number = 1; number <= pdf.numPages; number++) {
+    try {
+      pages.push(await readPage(await pdf.getPage(number)));
+    } catch {
+      broken.push(number);
+    }
+  }
+  if (pages.every(({ runs }) => runs.length === 0)) {
+    if (broken.length > 0) throw damaged("none of its text can be read");
+    throw new Refusal("no-text", "its pages hold no text, as in a scan. Run text recognition (OCR) on it first.");
+  }
+  const style = houseStyle(pages.flatMap(({ runs }) => runs));
+  const blocks = pages.flatMap(({ number, runs, notes }) =>
+    [...pageBlocks(runs, style), ...notes.map((note) => paragraph(`(Note: ${note})`))].map((block) => ({
+      ...block,
+      page: number,
+    })),
+  );
+  const warnings = [
+    ...warning(
+      "scanned-pages",
+      await scannedAmong(pages, pdf),
+      "Text in images was not read",
+      "Run text recognition (OCR) on the file.",
+    ),
+    ...warning("damaged-pages", broken, "Damaged content was not read", "Save or download the file again."),
+  ];
+  const { info } = await pdf.getMetadata();
+  return { title: "Title" in info ? String(info.Title) : "", blocks, warnings };
+}
+
+async function scannedAmong(pages: Page[], pdf: PDFDocumentProxy): Promise<number[]> {
+  const sparse = pages.filter(({ runs }) => runs.reduce((sum, { text }) => sum + text.length, 0) < STAMP_LENGTH);
+  const scanned: number[] = [];
+  for (const [index, { number, runs }] of sparse.entries()) {
+    const isBare = runs.length === 0;
+    // A bare page past the first few is taken for a scan unseen.
+    const share = index < MOST_PAGES_INSPECTED ? await imageShare(await pdf.getPage(number)) : Number(isBare);
+    if (share > (isBare ? 0 : 0.5)) scanned.push(number);
+  }
+  return scanned;
+}
+
+/** How much of a page its images cover. An image fills the unit square of the matrix in force. */
+async function imageShare(page: PDFPageProxy): Promise<number> {
+  const { fnArray, argsArray } = await page.getOperatorList();
+  const images = [OPS.paintImageXObject, OPS.paintInlineImageXObject, OPS.paintImageMaskXObject];
+  const saved: number[] = [];
+  let scale = 1;
+  let area = 0;
+  for (const [index, operator] of fnArray.entries()) {
+    const isForm = operator === OPS.paintFormXObjectBegin;
+    if (operator === OPS.save || isForm) saved.push(scale);
+    if (operator === OPS.restore || operator === OPS.paintFormXObjectEnd) scale = saved.pop() ?? 1;
+    const matrix = isForm ? argsArray[index][0] : operator === OPS.transform && argsArray[index];
+    if (matrix) scale *= Math.abs(matrix[0] * matrix[3] - matrix[1] * matrix[2]);
+    if (images.includes(operator)) area += scale;
+  }
+  page.cleanup();
+  const { width, height } = page.getViewport({ scale: 1 });
+  return area / (width * height);
+}
+
+function warning(reason: DocumentWarning["reason"], pages: number[], cause: string, remedy: string): DocumentWarning[] {
+  if (pages.length === 0) return [];
+  const numbers = new Set(pages);
+  const firsts = pages.filter((page) => !numbers.has(page - 1));
+  const lasts = pages.filter((page) => !numbers.has(page + 1));
+  const ranges = firsts.map((first, index) => (first === lasts[index] ? first : `${first}-${lasts[index]}`));
+  return [{ reason, pages, message: `${cause} on page${pages.length > 1 ? "s" : ""} ${ranges.join(", ")}. ${remedy}` }];
+}
