@@ -10,6 +10,7 @@ import {
   type RouteLike,
 } from "discord.js";
 import { messageOf } from "../../src/agent/errors.ts";
+import { late, race } from "../../src/chat/deadline.ts";
 import type { OutgoingFile } from "../../src/chat/listener.ts";
 import { PlatformError, type PlatformFailure } from "../../src/chat/platform.ts";
 import { apiUrlOf, type DiscordAccess } from "./setup.ts";
@@ -95,7 +96,7 @@ export class Api {
     this.#rest.setToken(this.#token);
     const abort = new AbortController();
     try {
-      const result = await within(timeoutMs, work(abort.signal));
+      const result = await race(timeoutMs, work(abort.signal));
       if (result !== late) return result;
       abort.abort();
       throw new Error(`no answer in ${timeoutMs / 1000} s`);
@@ -103,16 +104,6 @@ export class Api {
       throw translate(error);
     }
   }
-}
-
-export const late = Symbol("late");
-
-export async function within<T>(ms: number, work: Promise<T>): Promise<T | typeof late> {
-  let timer: NodeJS.Timeout | undefined;
-  const deadline = new Promise<typeof late>((resolve) => {
-    timer = setTimeout(resolve, ms, late);
-  });
-  return Promise.race([work, deadline]).finally(() => clearTimeout(timer));
 }
 
 function translate(error: unknown): PlatformError {

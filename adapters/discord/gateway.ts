@@ -11,7 +11,8 @@ import {
 } from "discord.js";
 import { messageOf, RingiError } from "../../src/agent/errors.ts";
 import type { Log } from "../../src/agent/log.ts";
-import { late, restOptions, within } from "./api.ts";
+import { late, race } from "../../src/chat/deadline.ts";
+import { restOptions } from "./api.ts";
 import { type DiscordAccess, remedies, tokenOf } from "./setup.ts";
 
 const connectMs = 30_000;
@@ -67,7 +68,7 @@ export class Gateway {
       this.client.login(token).catch(reject);
     });
     try {
-      const client = await within(connectMs, ready);
+      const client = await race(connectMs, ready);
       if (client === late) throw new Error(`no gateway session in ${connectMs / 1000} s`);
       return client;
     } catch (error) {
@@ -79,7 +80,7 @@ export class Gateway {
   async close(): Promise<void> {
     this.#state = "closed";
     // A silent peer never answers the closing handshake.
-    await within(closeMs, this.client.destroy());
+    await race(closeMs, this.client.destroy());
   }
 
   #watch(onEvent: (event: GatewayDispatchPayload) => void): void {

@@ -10,6 +10,7 @@ import {
 } from "discord.js";
 import type { Place } from "../../src/agent/audience.ts";
 import type { Log } from "../../src/agent/log.ts";
+import { race } from "../../src/chat/deadline.ts";
 import type { Account, Profile, Thread } from "../../src/chat/identity.ts";
 import type { Attachment, Listener } from "../../src/chat/listener.ts";
 import {
@@ -20,7 +21,7 @@ import {
   PlatformError,
   type Post,
 } from "../../src/chat/platform.ts";
-import { Api, hasCode, isFinal, within } from "./api.ts";
+import { Api, hasCode, isFinal } from "./api.ts";
 import { Arrivals } from "./arrivals.ts";
 import { registerCommands } from "./commands.ts";
 import { fetchFile, tooLarge } from "./files.ts";
@@ -44,6 +45,7 @@ const drainMs = 5000;
 
 export class DiscordPlatform implements Platform {
   readonly name = "discord";
+  readonly queue = "discord";
   readonly limits: Limits = {
     // The rest of Discord's 2,000 holds a footer that escapes have doubled.
     textLength: 1590,
@@ -89,11 +91,15 @@ export class DiscordPlatform implements Platform {
 
   async stop(): Promise<void> {
     await this.#gateway.close();
-    await within(drainMs, Promise.all([this.#arrivals.drain(), ...this.#exchanges]));
+    await race(drainMs, Promise.all([this.#arrivals.drain(), ...this.#exchanges]));
   }
 
   connected(): boolean {
     return this.#gateway.connected();
+  }
+
+  accountOf(user: string): Account {
+    return accountOf(user);
   }
 
   profile(account: Account): Promise<Profile> {
@@ -104,8 +110,8 @@ export class DiscordPlatform implements Platform {
     return this.#places.classify(thread);
   }
 
-  inGroup(account: Account, group: string, workspace: string): Promise<boolean> {
-    return this.#places.hasRole(account.user, group, workspace);
+  inGroup(account: Account, group: string): Promise<boolean> {
+    return this.#places.hasRole(account.user, group);
   }
 
   canRead(account: Account, thread: Thread): Promise<boolean> {
@@ -150,13 +156,19 @@ export class DiscordPlatform implements Platform {
     return threadIn(undefined, id);
   }
 
+  async channelOf(channel: string): Promise<Thread> {
+    const { guild_id } = await this.#api.call<{ guild_id?: string }>("GET", Routes.channel(channel));
+    return threadIn(guild_id, channel);
+  }
+
   async read(thread: Thread, range: { before: string } | { after: string }, limit: number): Promise<EarlierMessage[]> {
     const self = this.#gateway.client.user ?? (await this.#api.call<APIUser>("GET", "/users/@me"));
     const earlier: EarlierMessage[] = [];
     for (const message of await readHistory(this.#api, thread, range, limit)) {
       for (const user of message.mentions ?? []) this.#people.saw(user);
       const text = await this.readable(textOf(message), thread);
-      earlier.push({ id: message.id, authorName: nameOf(message.author), text, own: message.author.id === self.id });
+      const [own, hasFile] = [message.author.id === self.id, attachmentsOf(message).length > 0];
+      earlier.push({ id: message.id, authorName: nameOf(message.author), text, own, hasFile });
     }
     return earlier;
   }

@@ -8,9 +8,10 @@ import {
   RESTJSONErrorCodes,
   Routes,
 } from "discord.js";
+import { late, race } from "../../src/chat/deadline.ts";
 import type { Form } from "../../src/chat/form.ts";
 import type { Answer, Interaction, Listener } from "../../src/chat/listener.ts";
-import { type Api, hasCode, late, within } from "./api.ts";
+import { type Api, hasCode } from "./api.ts";
 import { commandInput, commandName } from "./commands.ts";
 import { renderModal, submittedValues } from "./modal.ts";
 import { parseControl, renderCard } from "./render.ts";
@@ -55,7 +56,7 @@ export class Exchange {
 
   /** A modal has to be the first response, so nothing can be deferred while the form is awaited. */
   async #openForm(pending: ReturnType<Listener["form"]>, action: string): Promise<void> {
-    const early = await within(formMs, pending);
+    const early = await race(formMs, pending);
     if (early === late) {
       await this.#answer(thinkPrivately, async () => {
         const result = await pending;

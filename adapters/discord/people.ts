@@ -33,7 +33,7 @@ export class People {
     await this.#lookUp(user);
     const known = this.#known.get(user);
     const locale = known?.locale ?? this.#client.guilds.cache.get(known?.guild ?? "")?.preferredLocale;
-    return { name: known?.name ?? user, ...(locale && { locale }) };
+    return { name: known?.name ?? user, ...(locale && { locale, isLocaleBorrowed: !known?.locale }) };
   }
 
   async readable(text: string, thread: Thread): Promise<string> {

@@ -80,7 +80,9 @@ export class Places {
     };
   }
 
-  async hasRole(user: string, role: string, guild: string): Promise<boolean> {
+  /** The role names its own server, since a request may have been made in a direct message. */
+  async hasRole(user: string, role: string): Promise<boolean> {
+    const guild = this.#client.guilds.cache.find(({ roles }) => roles.cache.has(role))?.id;
     if (!guild) return false;
     const member = await this.#api.call<APIGuildMember>("GET", Routes.guildMember(guild, user)).catch(skipIfFinal);
     // The @everyone role has the server's id, and is not listed.

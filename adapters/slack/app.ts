@@ -1,7 +1,8 @@
 import { App, type Receiver, type ReceiverEvent } from "@slack/bolt";
+import { within } from "../../src/chat/deadline.ts";
 import type { Listener } from "../../src/chat/listener.ts";
 import { clientOptions } from "./api.ts";
-import { acknowledgeMs, within } from "./deadline.ts";
+import { acknowledgeMs } from "./deadline.ts";
 import { incomingOf, messageEventSchema } from "./incoming.ts";
 import { type Acknowledge, Interactions } from "./interactions.ts";
 import { boltLogger } from "./logger.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { Place } from "../../src/agent/audience.ts";
 import type { Account, Profile, Thread } from "../../src/chat/identity.ts";
+import { Recent } from "../../src/chat/recent.ts";
 import { type Api, failedAs, slackCode } from "./api.ts";
-import { Recent } from "./recent.ts";
 
 const maxNamesInText = 30;
 const flag = z.boolean().optional();
@@ -87,12 +87,12 @@ export class Directory {
     return { kind, workspace: `slack:${thread.workspace}`, channel: `slack:${thread.channel}` };
   }
 
-  async inGroup({ user }: Account, usergroup: string): Promise<boolean> {
+  async members(usergroup: string): Promise<string[]> {
     try {
       const members = z.object({ users: z.array(z.string()) });
-      return (await this.#api.get("usergroups.users.list", { usergroup }, members)).users.includes(user);
+      return (await this.#api.get("usergroups.users.list", { usergroup }, members)).users;
     } catch (error) {
-      if (slackCode(error) === "no_such_subteam") return false;
+      if (slackCode(error) === "no_such_subteam") return [];
       throw error;
     }
   }

@@ -54,6 +54,7 @@ export async function readHistory(
       authorName: botNameOf(message) ?? (await directory.profile(message.user ?? "unknown")).name,
       text: await directory.readable(decode(fullText(message))),
       own,
+      hasFile: message.files.length > 0,
       ...(key && { key }),
     };
   };

@@ -21,6 +21,7 @@ export type { SlackOptions };
 
 export class SlackPlatform implements Platform {
   readonly name = "slack";
+  readonly queue = "slack";
   readonly limits: Limits = {
     // A stream is refused from about 10,600 bytes, its task cards included.
     textLength: 9_000,
@@ -86,6 +87,10 @@ export class SlackPlatform implements Platform {
     else response.writeHead(404).end();
   }
 
+  accountOf(user: string): Account {
+    return this.#slack.installation.account(user);
+  }
+
   profile(account: Account): Promise<Profile> {
     return this.#slack.directory.profile(account.user);
   }
@@ -94,8 +99,12 @@ export class SlackPlatform implements Platform {
     return this.#slack.directory.classify(thread);
   }
 
-  inGroup(account: Account, group: string): Promise<boolean> {
-    return this.#slack.directory.inGroup(account, group);
+  async inGroup({ user, outsider }: Account, group: string): Promise<boolean> {
+    return !outsider && (await this.#slack.directory.members(group)).includes(user);
+  }
+
+  async members(group: string): Promise<Account[]> {
+    return (await this.#slack.directory.members(group)).map((user) => this.accountOf(user));
   }
 
   canRead(account: Account, thread: Thread): Promise<boolean> {
@@ -117,6 +126,10 @@ export class SlackPlatform implements Platform {
   async openDirect(account: Account): Promise<Thread> {
     const { installation, outbox } = this.#slack;
     return { ...installation.thread(await outbox.directChannel(account)), direct: true };
+  }
+
+  async channelOf(channel: string): Promise<Thread> {
+    return this.#slack.installation.thread(channel);
   }
 
   read(thread: Thread, range: { before: string } | { after: string }, limit: number): Promise<EarlierMessage[]> {

@@ -1,9 +1,10 @@
 import type { types } from "@slack/bolt";
 import { z } from "zod";
 import { type Card, textCard } from "../../src/chat/card.ts";
+import { within } from "../../src/chat/deadline.ts";
 import type { Answer, Interaction, Listener } from "../../src/chat/listener.ts";
 import { slackCode } from "./api.ts";
-import { acknowledgeMs, within } from "./deadline.ts";
+import { acknowledgeMs } from "./deadline.ts";
 import { formView, noticeView, stateSchema, valuesOf } from "./modal.ts";
 import { decode } from "./mrkdwn.ts";
 import { type Origin, originSchema } from "./private-answers.ts";

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type App, type Receiver, SocketModeReceiver } from "@slack/bolt";
+import { within } from "../../src/chat/deadline.ts";
 import { clientOptions, platformError } from "./api.ts";
 import { startError } from "./check.ts";
-import { within } from "./deadline.ts";
 import { boltLogger } from "./logger.ts";
 import type { SlackOptions } from "./options.ts";
 

@@ -35,6 +35,8 @@ export interface Profile {
   name: string;
   /** A BCP 47 tag, where the platform tells. */
   locale?: string;
+  /** The locale is that of the person's server, as their own is not known. */
+  isLocaleBorrowed?: boolean;
   /** An IANA zone, where the platform tells. */
   timeZone?: string;
 }

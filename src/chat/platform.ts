@@ -58,6 +58,7 @@ export interface EarlierMessage {
   text: string;
   /** Ringi wrote it. */
   own: boolean;
+  hasFile: boolean;
   /** The key that it was posted with, where the platform keeps one. */
   key?: string;
 }
@@ -77,6 +78,8 @@ export interface CommandSpec {
  */
 export interface Platform {
   readonly name: PlatformName;
+  /** Names the queue of its turns. Processes share a queue only if each can answer for the others. */
+  readonly queue: string;
   readonly limits: Limits;
   readonly streaming?: Streaming;
 
@@ -86,12 +89,16 @@ export interface Platform {
   stop(): Promise<void>;
   connected(): boolean;
 
+  /** The account of somebody inside the organisation, by the platform's own user id. */
+  accountOf(user: string): Account;
   /** May come from a cache. Never rejects: with no answer, the name is the user id. */
   profile(account: Account): Promise<Profile>;
   /** As the place is now. Never rejects: in doubt it is private, or shared if it was ever seen to be. */
   classify(thread: Thread): Promise<Place>;
   /** Whether the account is now in a Slack user group or has a Discord role, given by the platform's own id. */
-  inGroup(account: Account, group: string, workspace: string): Promise<boolean>;
+  inGroup(account: Account, group: string): Promise<boolean>;
+  /** On a platform that tells who is in a group. */
+  members?(group: string): Promise<Account[]>;
   /** Whether the account can now read the thread. */
   canRead(account: Account, thread: Thread): Promise<boolean>;
   /** Puts names in place of the ids in a message's mentions. Never rejects. */
@@ -102,6 +109,8 @@ export interface Platform {
   /** Where to answer a message written at the top of a channel. Safe to repeat. */
   openThread(channel: Thread, messageId: string, title: string): Promise<Thread>;
   openDirect(account: Account): Promise<Thread>;
+  /** The top of a channel, by the platform's own id. */
+  channelOf(channel: string): Promise<Thread>;
   /**
    * Up to `limit` messages of the thread, oldest first: the latest ones before a message, with the thread's opening
    * message, or the first ones after it. Where `replyTo` is set, the chain that it ends, or the replies to it.

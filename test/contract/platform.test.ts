@@ -242,10 +242,7 @@ describe.each(platforms)("$name", ({ name, connect }) => {
       const { opening, thread } = await bench.thread({ channel: "private" });
       const group = standIn.setGroup("finance", ["developer"]);
       const rights = () =>
-        Promise.all([
-          platform.inGroup(opening.author, group, thread.workspace),
-          platform.canRead(opening.author, thread),
-        ]);
+        Promise.all([platform.inGroup(opening.author, group), platform.canRead(opening.author, thread)]);
       expect(await rights()).toEqual([true, true]);
       standIn.setGroup("finance", ["lead"]);
       standIn.setChannel("private", { members: ["lead"] });

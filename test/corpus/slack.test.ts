@@ -117,7 +117,7 @@ async function everyCall() {
   await platform.read(thread, { after: opening.id }, 5);
   await platform.read(await platform.openDirect(author), { before: opening.id }, 5);
   await platform.canRead(author, thread);
-  await platform.inGroup(author, standIn.setGroup("ops", []), thread.workspace);
+  await platform.inGroup(author, standIn.setGroup("ops", []));
   standIn.inject("agents.sessions.setStatus", { kind: "refuse", error: "feature_disabled" });
   await platform.setActivity(thread, "working");
   await standIn.openHome("lead");

@@ -1,0 +1,16 @@
+/** How a live reply reaches its thread without posting twice. The runtime supplies it. */
+export interface Courier {
+  /** The key that a slot's message carries. */
+  key(slot: number): string;
+  /**
+   * Calls `post` unless the slot has a message already, from an attempt that crashed or timed out.
+   * The content of a message that is not `fresh` is unknown.
+   */
+  postOnce(slot: number, post: (key: string) => Promise<string>): Promise<{ id: string; fresh: boolean }>;
+  /** Rejects if another worker has taken the turn over. */
+  confirm(): Promise<void>;
+  /** Repeats `send` while the platform is rate-limiting or unavailable. */
+  persist<T>(send: () => Promise<T>): Promise<T>;
+  /** Deletes the messages in all other slots. `used` is how many slots this attempt has posted to. */
+  keepOnly(slots: number[], used: number): Promise<void>;
+}

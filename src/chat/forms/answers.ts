@@ -1,0 +1,73 @@
+import { unreachable } from "../../agent/errors.ts";
+import type { Json } from "../../agent/message.ts";
+import type { Question, Shape } from "./questions.ts";
+import { type Parsed, parseBoolean, parseDate, parseNumber, plain } from "./typed.ts";
+
+export type Typed = string | string[];
+
+/** A value as a form shows it. `readAnswer` gives it back. */
+export function showAnswer({ shape }: Question, value: Json | undefined): Typed {
+  if (value === undefined || value === null) return "";
+  if (shape.kind === "choices" && Array.isArray(value)) return value.map(String);
+  return shape.kind === "json" || typeof value === "object" ? JSON.stringify(value, null, 2) : String(value);
+}
+
+/** The value that a person meant. It is `undefined` for a field to leave out. */
+export function readAnswer(question: Question, typed: Typed, locale?: string): Parsed<Json | undefined> {
+  const { shape, blank } = question;
+  const text = [typed].flat().join(",");
+  if (text.trim() === "") {
+    // Unticking every default is an answer, and not a wish for the default.
+    if (blank === "empty-list" || (shape.kind === "choices" && question.default)) return { value: [] };
+    return blank === "refused" ? { problem: "required" } : { value: blank === "null" ? null : undefined };
+  }
+  switch (shape.kind) {
+    case "text":
+    case "long-text":
+      return { value: text.replaceAll("\r\n", "\n").trim() };
+    case "email":
+      return { value: plain(text).replace(/^mailto:/i, "") };
+    case "url":
+      return { value: text.trim() };
+    case "number":
+      return parseNumber(text, locale);
+    case "date":
+      return parseDate(text);
+    case "boolean":
+      return parseBoolean(text);
+    case "choice":
+      return findOption(shape, text);
+    case "choices":
+      return findOptions(shape, Array.isArray(typed) ? typed : typed.split(/[,、，\n]/));
+    case "json":
+      return parseJson(text);
+    default:
+      return unreachable(shape);
+  }
+}
+
+type Choice = Extract<Shape, { options: unknown }>;
+
+function findOption({ options }: Choice, typed: string): Parsed<Json> {
+  const loosely = (value: Json): string => plain(String(value)).toLowerCase();
+  const alike = options.filter((option) => loosely(option) === loosely(typed));
+  const value = alike.length === 1 ? alike[0] : alike.find((option) => String(option) === typed);
+  return value === undefined ? { problem: "not-an-option" } : { value };
+}
+
+function findOptions(shape: Choice, typed: string[]): Parsed<Json> {
+  const found = typed.filter((each) => each.trim() !== "").map((each) => findOption(shape, each));
+  const values = found.flatMap((each) => ("value" in each ? [each.value] : []));
+  return values.length === found.length ? { value: [...new Set(values)] } : { problem: "not-an-option" };
+}
+
+function parseJson(text: string): Parsed<Json> {
+  // Phones and Slack curl the quotes that people type.
+  for (const candidate of [text, text.replace(/[“”]/g, '"')]) {
+    try {
+      return { value: JSON.parse(candidate) };
+    } catch {}
+  }
+  // A bare word is a string. The schema says whether one will do.
+  return /^\s*[[{"“]/.test(text) ? { problem: "not-json" } : { value: text.trim() };
+}

@@ -1,0 +1,124 @@
+import { z } from "zod";
+import type { Args, Issue } from "../../agent/arguments.ts";
+import type { JsonSchema } from "../../agent/model.ts";
+import type { Control, Field, FormValues } from "../form.ts";
+import type { Limits } from "../platform.ts";
+import { formWords } from "../wording/forms.ts";
+import { isJapanese } from "../wording/language.ts";
+import { readAnswer, showAnswer, type Typed } from "./answers.ts";
+import { type Question, questionsOf } from "./questions.ts";
+
+/** What is wrong with one field. */
+export interface Complaint {
+  step: number;
+  field: string;
+  label: string;
+  message: string;
+}
+
+/** A schema as a form for one platform and one reader, in as many steps as that platform needs. */
+export class Questionnaire {
+  /** Fields whose value is too long for the platform. They keep it. */
+  readonly omitted: Question[];
+  readonly #questions: Question[];
+  readonly #initial: Args;
+  readonly #limits: Limits;
+  readonly #locale: string | undefined;
+
+  constructor(schema: JsonSchema, initial: Args, limits: Limits, locale: string | undefined) {
+    this.#initial = initial;
+    this.#limits = limits;
+    this.#locale = locale;
+    const all = questionsOf(schema);
+    this.omitted = all.filter((question) => this.#prefill(question).length > limits.formValueLength);
+    this.#questions = all.filter((question) => !this.omitted.includes(question));
+  }
+
+  get steps(): number {
+    return Math.ceil(this.#questions.length / this.#limits.formFields);
+  }
+
+  fields(step: number, typed: FormValues): Field[] {
+    return this.#questions.flatMap((question, index) => {
+      if (this.#stepOf(index) !== step) return [];
+      const value = typed[keyOf(index)] ?? this.#prefill(question);
+      const { control, hint } = this.#controlOf(question, value);
+      const optional = question.blank !== "refused" || this.#initial[question.name] === "";
+      const hints = [question.hint, hint].filter(Boolean).join(" ");
+      const shown = control.kind === "choices" ? [value].flat().filter(Boolean) : [value].flat().join(", ");
+      const field: Field = { name: keyOf(index), label: question.label, optional, control };
+      return [{ ...field, ...(hints && { hint: hints }), ...(shown.length > 0 && { value: shown }) }];
+    });
+  }
+
+  /** The values of a step as submitted, with a blank for each field that the platform left out. */
+  submitted(step: number, values: FormValues): FormValues {
+    return Object.fromEntries(this.fields(step, {}).map(({ name }) => [name, values[name] ?? ""]));
+  }
+
+  /** The initial arguments with everything typed so far applied. */
+  read(typed: FormValues): { args: Args; complaints: Complaint[] } {
+    const args = { ...this.#initial };
+    const complaints: Complaint[] = [];
+    for (const [index, question] of this.#questions.entries()) {
+      const answer = typed[keyOf(index)] ?? this.#prefill(question);
+      // An untouched value stays exactly as it was, spaces and all.
+      if (question.name in args && String(answer) === String(this.#prefill(question))) continue;
+      const parsed = readAnswer(question, answer, this.#locale);
+      delete args[question.name];
+      if ("problem" in parsed) complaints.push(this.#complain(index, formWords(this.#locale).problem[parsed.problem]));
+      else if (parsed.value !== undefined) args[question.name] = parsed.value;
+    }
+    return { args, complaints };
+  }
+
+  /** The schema's objections. One that is about no field on the form goes to the last. */
+  complaintsOf(issues: Issue[]): Complaint[] {
+    return issues.map(({ field, detail, message }) => {
+      const index = this.#questions.findIndex(({ name }) => name === field);
+      if (index < 0) return this.#complain(this.#questions.length - 1, message);
+      const within = detail.path.slice(1).join(".");
+      return this.#complain(index, `${within && `${within}: `}${this.#translate(detail)}`);
+    });
+  }
+
+  #prefill(question: Question): Typed {
+    return showAnswer(question, question.name in this.#initial ? this.#initial[question.name] : question.default);
+  }
+
+  #stepOf(index: number): number {
+    return Math.floor(index / this.#limits.formFields);
+  }
+
+  #complain(index: number, message: string): Complaint {
+    return { step: this.#stepOf(index), field: keyOf(index), label: this.#questions[index]?.label ?? "", message };
+  }
+
+  #controlOf({ shape }: Question, value: Typed): { control: Control; hint?: string } {
+    const words = formWords(this.#locale);
+    if (shape.kind === "boolean") return { control: { kind: "boolean", yes: words.yes, no: words.no } };
+    if (shape.kind === "json") return { control: { kind: "long-text" }, hint: words.jsonHint };
+    if (shape.kind === "date") return { control: { kind: "date" }, hint: words.dateHint };
+    if (!("options" in shape)) return { control: { kind: value.includes("\n") ? "long-text" : shape.kind } };
+    const labels = shape.options.map(String);
+    if (labels.length <= this.#limits.formOptions && labels.every((label) => label.length <= longestOption)) {
+      return { control: { kind: shape.kind, options: labels.map((label) => ({ label, value: label })) } };
+    }
+    const hint = shape.kind === "choice" ? words.optionsHint : words.listHint;
+    return { control: { kind: "text" }, hint: hint(labels.join(", ")) };
+  }
+
+  /** zod's own messages are translated. One that the tool's author wrote is kept. */
+  #translate(issue: z.core.$ZodIssue): string {
+    const say = (locale: typeof z.locales.en): unknown => locale().localeError(issue as z.core.$ZodRawIssue);
+    return isJapanese(this.#locale) && say(z.locales.en) === issue.message ? String(say(z.locales.ja)) : issue.message;
+  }
+}
+
+/** Slack's limit on an option, which is the lower of the two. */
+const longestOption = 75;
+
+/** By position, since a property's name may be anything. */
+function keyOf(index: number): string {
+  return `field${index}`;
+}

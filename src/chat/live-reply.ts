@@ -1,0 +1,113 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Log } from "../agent/log.ts";
+import type { Button } from "./card.ts";
+import type { Account } from "./identity.ts";
+import { settled } from "./markdown/settled.ts";
+import { PlatformError } from "./platform.ts";
+import type { Destination } from "./reply-message.ts";
+import { type Composition, ReplyPages } from "./reply-pages.ts";
+
+export type Progress = Omit<Composition, "buttons">;
+
+export interface LiveReplyOptions {
+  to: Destination;
+  /** The people in the conversation, who alone may be notified. */
+  mentions: Account[];
+  stopButton: Button;
+  /** Shown beside the Stop button while there is nothing else to show. */
+  placeholder: string;
+  read(): Progress;
+  log: Log;
+}
+
+const placeholderAfterMs = 2000;
+const mostRecoveries = 20;
+
+/** Shows an answer as it grows, at the platform's pace. An update that fails is made up for by the next. */
+export class LiveReply {
+  readonly #options: LiveReplyOptions;
+  readonly #pages: Promise<ReplyPages>;
+  readonly #closing = new AbortController();
+  readonly #timers: NodeJS.Timeout[] = [];
+  #hasNativeStop = false;
+  #needsPlaceholder = false;
+  #isStale = false;
+  #updating: Promise<void> | undefined;
+
+  constructor(options: LiveReplyOptions) {
+    this.#options = options;
+    const { platform, thread } = options.to;
+    this.#pages = platform.setActivity(thread, "working").then(({ nativeStop }) => {
+      this.#hasNativeStop = nativeStop;
+      // A stream cannot carry a button, so it needs the platform's own Stop.
+      return new ReplyPages(options.to, options.mentions, nativeStop ? platform.streaming : undefined);
+    });
+    const showPlaceholder = (): void => {
+      this.#needsPlaceholder = true;
+      this.touch();
+    };
+    this.#timers.push(
+      setInterval(() => void platform.setActivity(thread, "working"), platform.limits.activityMs),
+      setTimeout(showPlaceholder, placeholderAfterMs),
+    );
+  }
+
+  /** Says that `read` has something new. */
+  touch(): void {
+    this.#isStale = true;
+    if (!this.#closing.signal.aborted) this.#updating ??= this.#keepUp();
+  }
+
+  /** Stops updating, and leaves the messages as they are. */
+  async close(): Promise<void> {
+    this.#closing.abort();
+    for (const timer of this.#timers) clearTimeout(timer);
+    await this.#updating;
+  }
+
+  /** Delivers the whole answer, or rejects. */
+  async finish(answer: Progress): Promise<void> {
+    await this.close();
+    const pages = await this.#pages;
+    for (let recoveries = 0; ; recoveries++) {
+      try {
+        return await this.#options.to.courier.persist(() => pages.show({ ...answer, buttons: [] }, "final"));
+      } catch (error) {
+        const movesOn = error instanceof PlatformError && ["gone", "stream-closed"].includes(error.failure);
+        if (!movesOn || recoveries === mostRecoveries) throw error;
+      }
+    }
+  }
+
+  async #keepUp(): Promise<void> {
+    const { signal } = this.#closing;
+    const pages = await this.#pages;
+    while (this.#isStale && !signal.aborted) {
+      this.#isStale = false;
+      const waitMs = await this.#update(pages);
+      if (waitMs > 0) await sleep(waitMs, undefined, { signal }).catch(() => {});
+    }
+    this.#updating = undefined;
+  }
+
+  /** Gives the time to wait before the next update. */
+  async #update(pages: ReplyPages): Promise<number> {
+    const { to, read, stopButton, placeholder, log } = this.#options;
+    const { editIntervalMs } = to.platform.limits;
+    const { text, steps } = read();
+    const answer: Composition = { text: settled(text), steps, buttons: this.#hasNativeStop ? [] : [stopButton] };
+    if (answer.text.trim() === "" && steps.length === 0) {
+      if (this.#hasNativeStop || !this.#needsPlaceholder) return 0;
+      answer.footer = placeholder;
+    }
+    try {
+      await pages.show(answer, "growing");
+      return editIntervalMs;
+    } catch (error) {
+      log.debug({ err: error }, "An update of a live reply failed");
+      const isFinal = !(error instanceof PlatformError) || error.failure === "refused";
+      this.#isStale ||= !isFinal;
+      return isFinal ? 10 * editIntervalMs : Math.max(editIntervalMs, error.retryAfterMs);
+    }
+  }
+}

@@ -1,0 +1,83 @@
+import type { Courier } from "./courier.ts";
+import type { Account, Thread } from "./identity.ts";
+import { type Platform, PlatformError, type Reply, type Streaming } from "./platform.ts";
+
+export interface Destination {
+  platform: Platform;
+  thread: Thread;
+  recipient: Account;
+  courier: Courier;
+}
+
+type State =
+  | { kind: "unsent" }
+  | { kind: "streaming"; id: string; sent: Reply; via: Streaming }
+  /** Without `sent`, what it shows is unknown. */
+  | { kind: "editable"; id: string; sent?: Reply };
+
+/** One message of an answer. It is streamed while the platform allows, and edited whenever it does not. */
+export class ReplyMessage {
+  readonly slot: number;
+  readonly #to: Destination;
+  #streaming: Streaming | undefined;
+  #state: State = { kind: "unsent" };
+
+  constructor(slot: number, to: Destination, streaming: Streaming | undefined) {
+    this.slot = slot;
+    this.#to = to;
+    this.#streaming = streaming;
+  }
+
+  /** Brings the message to `reply`. After a rejection it is safe to call again. */
+  async write(reply: Reply, phase: "growing" | "final"): Promise<void> {
+    if (this.#state.kind === "unsent") await this.#create(reply, phase);
+    else if (this.#state.kind === "streaming") await this.#extend(this.#state, reply, phase);
+    if (this.#state.kind !== "editable" || isSame(this.#state.sent, reply)) return;
+    const { platform, thread, courier } = this.#to;
+    const { id } = this.#state;
+    this.#state = { kind: "editable", id };
+    await courier.confirm();
+    await platform.edit(thread, id, reply, courier.key(this.slot));
+    this.#state = { kind: "editable", id, sent: reply };
+  }
+
+  async #create(reply: Reply, phase: "growing" | "final"): Promise<void> {
+    const { platform, thread, recipient, courier } = this.#to;
+    let via = phase === "growing" ? this.#streaming : undefined;
+    this.#streaming = undefined;
+    const { id, fresh } = await courier.postOnce(this.slot, async (key) => {
+      try {
+        if (via) return await via.start(thread, recipient, { ...reply, buttons: [] });
+      } catch (error) {
+        // It may have gone through, and the next attempt looks for it.
+        if (!(error instanceof PlatformError) || error.failure === "unavailable") throw error;
+        via = undefined;
+      }
+      return platform.post(thread, reply, key);
+    });
+    if (fresh && via) this.#state = { kind: "streaming", id, sent: reply, via };
+    else this.#state = { kind: "editable", id, ...(fresh && { sent: reply }) };
+  }
+
+  async #extend(state: Extract<State, { kind: "streaming" }>, reply: Reply, phase: "growing" | "final"): Promise<void> {
+    const { thread, courier } = this.#to;
+    const { id, sent, via } = state;
+    const steps = reply.steps.filter((step) => !sent.steps.some((old) => isSame(old, step)));
+    const more = { ...reply, text: reply.text.slice(sent.text.length), steps, buttons: [] };
+    // A stream only grows, so anything else, and any failure, is mended by an edit.
+    this.#state = { kind: "editable", id };
+    if (!reply.text.startsWith(sent.text)) return;
+    try {
+      await courier.confirm();
+      if (phase === "final") await via.finish(thread, id, more, courier.key(this.slot));
+      else if (more.text || steps.length > 0) await via.append(thread, id, more);
+      this.#state = phase === "final" ? { kind: "editable", id, sent: reply } : { ...state, sent: reply };
+    } catch (error) {
+      if (!(error instanceof PlatformError) || error.failure === "stream-closed") throw error;
+    }
+  }
+}
+
+function isSame(a: unknown, b: unknown): boolean {
+  return JSON.stringify(a) === JSON.stringify(b);
+}

@@ -1,0 +1,28 @@
+import { bilingual } from "./language.ts";
+
+export const replyWords = bilingual(
+  {
+    stop: "Stop",
+    thinking: "Thinking…",
+    untitled: "Conversation",
+    stoppedBy: (name: string) => `Stopped by ${name}.`,
+    failed: (runId: string) => `Sorry, something went wrong and I could not finish (run ${runId}).`,
+    undeliverable: (runId: string) => `Sorry, I was not allowed to post my answer to your message (run ${runId}).`,
+    blocked: "Sorry, I cannot help with that request.",
+    empty: "I finished, but had nothing to say.",
+    unknownOutcome: (tool: string) =>
+      `I was interrupted while running ${tool}, so its outcome is unknown. I have not run it again; please check whether it took effect.`,
+  },
+  {
+    stop: "停止",
+    thinking: "考えています…",
+    untitled: "会話",
+    stoppedBy: (name) => `${name} さんが停止しました。`,
+    failed: (runId) => `申し訳ありません、問題が発生して最後まで処理できませんでした（実行 ID: ${runId}）。`,
+    undeliverable: (runId) => `申し訳ありません、メッセージへの回答の投稿が拒否されました（実行 ID: ${runId}）。`,
+    blocked: "申し訳ありません、このご依頼にはお応えできません。",
+    empty: "処理は終わりましたが、お伝えする内容がありませんでした。",
+    unknownOutcome: (tool) =>
+      `${tool} の実行中に中断されたため、結果は不明です。再実行はしていません。反映されたかどうかをご確認ください。`,
+  },
+);
