@@ -62,6 +62,9 @@ export class Chat1798156802000 implements MigrationInterface {
         id text PRIMARY KEY,
         run_id text NOT NULL,
         account text NOT NULL,
+        kind text NOT NULL,
+        approvers text[] NOT NULL,
+        cards text NOT NULL,
         expires_at timestamptz NOT NULL,
         version integer NOT NULL DEFAULT 0,
         open boolean NOT NULL DEFAULT true,
@@ -70,6 +73,7 @@ export class Chat1798156802000 implements MigrationInterface {
       );
       CREATE INDEX ON ringi.requests (expires_at) WHERE open;
       CREATE INDEX ON ringi.requests (run_id);
+      CREATE INDEX ON ringi.requests (cards);
 
       CREATE TABLE ringi.drafts (
         request_id text NOT NULL REFERENCES ringi.requests ON DELETE CASCADE,

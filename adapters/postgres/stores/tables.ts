@@ -1,5 +1,22 @@
 import type { EntitySchemaOptions } from "typeorm";
 
+export interface AccountRow {
+  id: string;
+  userId: string;
+  locale: string | null;
+  timeZone: string | null;
+}
+
+export const accountTable: EntitySchemaOptions<AccountRow> = {
+  name: "accounts",
+  columns: {
+    id: { type: "text", primary: true },
+    userId: { type: "text", name: "user_id" },
+    locale: { type: "text", nullable: true },
+    timeZone: { type: "text", name: "time_zone", nullable: true },
+  },
+};
+
 /** The vectors of one embedding model. */
 export interface Space {
   id: number;
@@ -13,4 +30,4 @@ export const spaces: EntitySchemaOptions<Space> = {
 };
 
 /** The plain tables, which `Database.repository` serves. */
-export const tables: Pick<EntitySchemaOptions<unknown>, "name">[] = [spaces];
+export const tables: Pick<EntitySchemaOptions<unknown>, "name">[] = [accountTable, spaces];

@@ -1,0 +1,35 @@
+import type { Log } from "../../src/agent/log.ts";
+import type { SessionStore } from "../../src/agent/store.ts";
+import type { BotStore, Lease } from "../../src/runtime/store.ts";
+import type { Database } from "./database.ts";
+import { PostgresStore } from "./index.ts";
+import { PostgresAccounts } from "./stores/accounts.ts";
+import { PostgresInbox } from "./stores/inbox.ts";
+import { PostgresPosts } from "./stores/posts.ts";
+import { type OpenQueue, queueOpener } from "./stores/queues.ts";
+import { PostgresRequests } from "./stores/requests.ts";
+import { PostgresSessions } from "./stores/sessions.ts";
+import { PostgresTurns } from "./stores/turns.ts";
+
+export class PostgresBotStore extends PostgresStore implements BotStore {
+  readonly openQueue: OpenQueue;
+  readonly inbox: PostgresInbox;
+  readonly turns: PostgresTurns;
+  readonly posts: PostgresPosts;
+  readonly requests: PostgresRequests;
+  readonly accounts: PostgresAccounts;
+
+  constructor(database: Database, log: Log) {
+    super(database);
+    this.openQueue = queueOpener(database, log);
+    this.inbox = new PostgresInbox(database, this.openQueue);
+    this.turns = new PostgresTurns(database);
+    this.posts = new PostgresPosts(database);
+    this.requests = new PostgresRequests(database, this.openQueue);
+    this.accounts = new PostgresAccounts(database);
+  }
+
+  sessionsUnder(lease: Lease): SessionStore {
+    return new PostgresSessions(this.database, lease);
+  }
+}

@@ -1,0 +1,71 @@
+import type { Thread } from "../../../src/chat/identity.ts";
+import { channelKey, threadKey } from "../../../src/chat/keys.ts";
+import type { Lease, Posted, PostStore, Reservation, Slot } from "../../../src/runtime/store.ts";
+import type { Sql } from "../database.ts";
+
+export class PostgresPosts implements PostStore {
+  readonly #sql: Sql;
+
+  constructor(sql: Sql) {
+    this.#sql = sql;
+  }
+
+  async reserve(lease: Lease, slot: Slot, at: { conversation: string; thread: Thread }): Promise<Reservation> {
+    const [row] = await this.#sql.query<{ tries: number; follows: string | null; messageId: string | null }>(
+      `WITH reserved AS (
+         INSERT INTO ringi.posts (owner, slot, conversation, channel, thread_key, thread, follows)
+         SELECT $3, $4, $5, $6, $7, $8, (
+           SELECT message_id FROM ringi.posts WHERE thread_key = $7 AND message_id IS NOT NULL AND slot NOT LIKE 'file:%'
+           ORDER BY position DESC LIMIT 1)
+         FROM ringi.turns WHERE id = $1 AND attempt = $2
+         ON CONFLICT (owner, slot) DO UPDATE SET tries = posts.tries + 1
+         RETURNING tries, follows, message_id AS "messageId"
+       ), spoken AS (
+         UPDATE ringi.conversations SET heard_from = '{}', chained = chained OR $9
+         WHERE key = $5 AND EXISTS (SELECT FROM reserved WHERE "messageId" IS NULL)
+       )
+       SELECT * FROM reserved`,
+      [
+        lease.turnId,
+        lease.attempt,
+        slot.owner,
+        slot.name,
+        at.conversation,
+        channelKey(at.thread),
+        threadKey(at.thread),
+        JSON.stringify(at.thread),
+        at.thread.replyTo !== undefined,
+      ],
+    );
+    if (!row) return { kind: "lease-lost" };
+    if (row.messageId !== null) return { kind: "posted", messageId: row.messageId };
+    return row.tries === 1 ? { kind: "free" } : { kind: "uncertain", follows: row.follows ?? undefined };
+  }
+
+  async record({ owner, name }: Slot, messageId: string): Promise<void> {
+    await this.#sql.query(
+      "UPDATE ringi.posts SET message_id = coalesce(message_id, $3) WHERE owner = $1 AND slot = $2",
+      [owner, name, messageId],
+    );
+  }
+
+  ofOwner(owner: string): Promise<Posted[]> {
+    return this.#sql.query<Posted>(
+      `SELECT owner, slot AS name, thread, message_id AS "messageId" FROM ringi.posts
+       WHERE owner = $1 AND message_id IS NOT NULL ORDER BY position`,
+      [owner],
+    );
+  }
+
+  async recorded(thread: Thread, messageIds: string[]): Promise<string[]> {
+    const rows = await this.#sql.query<{ id: string }>(
+      "SELECT message_id AS id FROM ringi.posts WHERE channel = $1 AND message_id = ANY ($2)",
+      [channelKey(thread), messageIds],
+    );
+    return rows.map(({ id }) => id);
+  }
+
+  async forget({ owner, name }: Slot): Promise<void> {
+    await this.#sql.query("DELETE FROM ringi.posts WHERE owner = $1 AND slot = $2", [owner, name]);
+  }
+}

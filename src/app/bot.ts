@@ -1,0 +1,84 @@
+import { PostgresBotStore } from "../../adapters/postgres/bot-store.ts";
+import type { Database } from "../../adapters/postgres/database.ts";
+import type { Log } from "../agent/log.ts";
+import { toolkitsOf, toolsOf } from "../agent/toolkit.ts";
+import type { Platform } from "../chat/platform.ts";
+import { Recent } from "../chat/recent.ts";
+import { listenTo } from "../commands/listener.ts";
+import { checkApprovers } from "../runtime/approvers.ts";
+import { startHousekeeping } from "../runtime/housekeeping.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import { startWorker } from "../runtime/worker.ts";
+import type { BotOptions } from "./config.ts";
+import type { Environment } from "./environment.ts";
+
+export interface BotParts {
+  options: BotOptions;
+  env: Pick<Environment, "RINGI_ADMINS" | "RINGI_APPROVALS_CHANNEL">;
+  database: Database;
+  platforms: Platform[];
+  log: Log;
+}
+
+/** An agent, a database and some platforms, wired together. */
+export class Bot {
+  readonly runtime: Runtime;
+  readonly #parts: BotParts;
+  readonly #stops: ((graceMs: number) => Promise<void>)[] = [];
+  #phase: "starting" | "running" | "stopping" = "starting";
+
+  constructor(parts: BotParts) {
+    const { options, env, database, platforms, log } = parts;
+    this.#parts = parts;
+    this.runtime = {
+      agent: options.agent,
+      store: new PostgresBotStore(database, log),
+      platforms,
+      settings: {
+        admins: [...env.RINGI_ADMINS, ...(options.admins ?? [])],
+        approvalsChannel: options.approvalsChannel ?? env.RINGI_APPROVALS_CHANNEL,
+      },
+      recentRequests: new Recent(),
+      log,
+    };
+  }
+
+  /** Storage comes first, so that no message is taken which could not be kept. After a rejection, call `stop`. */
+  async start(): Promise<void> {
+    const { runtime } = this;
+    const { agent, store, platforms } = runtime;
+    agent.useStore(store);
+    checkApprovers([...(await toolsOf(agent.options)).values()]);
+    await this.#parts.database.open();
+    await Promise.all(platforms.map((platform) => store.openQueue(platform.queue)));
+    for (const request of await store.requests.list({}, { limit: 1000 })) {
+      runtime.recentRequests.set(request.pause.id, request);
+    }
+    for (const platform of platforms) await listenTo(runtime, platform);
+    this.#stops.push(
+      await startWorker(runtime, this.#parts.options.concurrency ?? 100),
+      await startHousekeeping(runtime),
+    );
+    if (this.#phase === "starting") this.#phase = "running";
+  }
+
+  /** What is connected now, by name. */
+  async health(): Promise<Record<string, boolean>> {
+    const platforms = this.runtime.platforms.map((platform) => [platform.name, platform.connected()]);
+    const isRunning = this.#phase === "running";
+    return {
+      running: isRunning,
+      database: isRunning && (await this.#parts.database.healthy()),
+      ...Object.fromEntries(platforms),
+    };
+  }
+
+  /** Takes nothing new, gives the running turns `graceMs` to end, and hands the rest over. */
+  async stop(graceMs: number): Promise<void> {
+    this.#phase = "stopping";
+    const { platforms, agent } = this.runtime;
+    await Promise.allSettled([...platforms.map((each) => each.stop()), ...this.#stops.map((stop) => stop(graceMs))]);
+    await Promise.allSettled(toolkitsOf(agent.options).map((toolkit) => toolkit.close?.()));
+    await this.#parts.database.close();
+  }
+}

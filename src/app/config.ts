@@ -1,0 +1,34 @@
+import { z } from "zod";
+import { Agent } from "../agent/agent.ts";
+import { RingiError } from "../agent/errors.ts";
+
+export interface BotOptions {
+  agent: Agent;
+  /** Added to RINGI_ADMINS: `slack:U123`, `discord:456`. */
+  admins?: string[];
+  /** Where a request goes when its approvers cannot read its thread: `slack:C123` or `discord:456`. */
+  approvalsChannel?: string;
+  /** How many threads of each platform one process answers at once. 100 by default. */
+  concurrency?: number;
+}
+
+export const handleSchema = z
+  .string()
+  .regex(/^(slack|discord|terminal):[\w:.-]+$/, "write the platform and the id, as in slack:U123 or discord:456");
+
+const botSchema = z.strictObject({
+  agent: z.instanceof(Agent, { error: "expected new Agent({ ... })" }),
+  admins: z.array(handleSchema).optional(),
+  approvalsChannel: handleSchema.optional(),
+  concurrency: z.int().min(1).max(10_000).optional(),
+});
+
+/** Describes a bot. A config file exports the result as its default. */
+export function defineBot(options: BotOptions): BotOptions {
+  const checked = botSchema.safeParse(options);
+  if (checked.success) return options;
+  const problems = checked.error.issues.map(({ path, message }) =>
+    [path.join("."), message].filter(Boolean).join(": "),
+  );
+  throw new RingiError("invalid_config", `defineBot was given ${problems.join("; ")}.`);
+}

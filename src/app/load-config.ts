@@ -1,0 +1,52 @@
+import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, resolve } from "node:path";
+import { messageOf, RingiError } from "../agent/errors.ts";
+import { type BotOptions, defineBot } from "./config.ts";
+import { defaultBot } from "./default-bot.ts";
+
+const usualNames = ["ringi.config.ts", "ringi.config.js", "ringi.config.mjs"];
+
+export function findConfig(given: string | undefined): string | undefined {
+  if (given === undefined) return usualNames.map((name) => resolve(name)).find((path) => existsSync(path));
+  if (existsSync(given)) return resolve(given);
+  throw new RingiError("invalid_config", `There is no file ${resolve(given)}. Check --config, or run ringi init.`);
+}
+
+/** The bot that a config file describes, or the default one if there is no file. */
+export async function loadBot(given?: string): Promise<BotOptions> {
+  // The entry file supplies the default model.
+  await import("../index.ts");
+  const path = findConfig(given);
+  if (!path) return defaultBot(process.env);
+  try {
+    const { default: bot } = await importConfig(path);
+    if (bot === undefined) throw new Error("it has no default export; end it with export default defineBot({ agent })");
+    return defineBot(bot as BotOptions);
+  } catch (cause) {
+    const problem = messageOf(cause)
+      .replace(/\s*\nRequire stack:[\s\S]*/, "")
+      .replace(/\s+/g, " ")
+      .replace(/\.$/, "");
+    throw new RingiError("invalid_config", `${path} cannot be used: ${problem}. Correct it and start again.`, {
+      cause,
+    });
+  }
+}
+
+async function importConfig(path: string): Promise<{ default?: unknown }> {
+  const { createJiti } = await import("jiti");
+  const own = createRequire(import.meta.url);
+  // The config gets this very Ringi, even in a folder where it is not installed.
+  const alias: Record<string, string> = { ringi: own.resolve("#built/src/index.js") };
+  if (!resolves(path, "zod")) alias.zod = dirname(own.resolve("zod/package.json"));
+  return createJiti(path, { alias, interopDefault: false, fsCache: false }).import(path);
+}
+
+function resolves(from: string, name: string): boolean {
+  try {
+    return Boolean(createRequire(from).resolve(name));
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,38 @@
+import { pino } from "pino";
+import type { Log } from "../agent/log.ts";
+
+const deepestCause = 4;
+
+/** Replaces every secret that the environment holds, wherever it turns up in a text. */
+export function censorFor(variables: NodeJS.ProcessEnv): (text: string) => string {
+  const secrets = Object.entries(variables).flatMap(([name, value = ""]) => {
+    if (/TOKEN|SECRET|PASSWORD|_KEY$/.test(name)) return [value.trim()];
+    return /:\/\/[^:/@]*:(.+)@/.exec(value)?.slice(1) ?? [];
+  });
+  // A short value, such as the password "ringi", would blot out ordinary words.
+  const long = secrets.filter((secret) => secret.length >= 8);
+  return (text) => long.reduce((rest, secret) => rest.replaceAll(secret, "[secret]"), text);
+}
+
+/** Client libraries hang whole requests on their errors, messages and tokens included, so only these are kept. */
+function describeError(error: unknown, depth = 0): unknown {
+  if (!(error instanceof Error)) return String(error);
+  const { name, message, stack, cause, code } = error as NodeJS.ErrnoException;
+  const inner = cause === undefined || depth === deepestCause ? undefined : describeError(cause, depth + 1);
+  return { name, code, message, stack, cause: inner };
+}
+
+/** JSON lines, or for a person at a terminal, plain ones. */
+export function createLog(level: string, out: NodeJS.WriteStream = process.stdout): Log {
+  const censor = censorFor(process.env);
+  const write = (line: string): void => void out.write(censor(out.isTTY ? forPeople(line) : line));
+  const formatters = { level: (label: string) => ({ level: label }) };
+  const options = { level, formatters, base: null, timestamp: pino.stdTimeFunctions.isoTime };
+  return pino({ ...options, serializers: { err: (error) => describeError(error) } }, { write });
+}
+
+function forPeople(line: string): string {
+  const { level, time, msg, err, ...fields } = JSON.parse(line);
+  const details = Object.entries(fields).map(([name, value]) => ` ${name}=${JSON.stringify(value)}`);
+  return `${time.slice(11, 19)} ${level.padEnd(5)} ${msg}${err ? `: ${err.message ?? err}` : ""}${details.join("")}\n`;
+}

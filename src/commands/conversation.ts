@@ -1,0 +1,31 @@
+import { conversationKey, directKey } from "../chat/keys.ts";
+import type { Answer } from "../chat/listener.ts";
+import { commandWords } from "../chat/wording/commands.ts";
+import { type Topic, tell, type Visit } from "./topic.ts";
+
+export const conversation: Topic = {
+  commands: [
+    {
+      path: ["new"],
+      description: { en: "Start afresh in direct messages", ja: "DM で新しい会話を始める" },
+      async run({ runtime, account, locale }) {
+        await runtime.store.inbox.restart(directKey(account));
+        return tell(commandWords(locale).newSession);
+      },
+    },
+  ],
+  clicks: { stop: (visit, turnId = "") => stop(visit, { turnId }) },
+};
+
+export function stopThread(visit: Visit): Promise<Answer> {
+  return stop(visit, { conversation: conversationKey(visit.thread, visit.account) });
+}
+
+/** Anyone who can see a run may stop it, as Slack's own control allows. The thread is told who did. */
+async function stop(
+  { runtime, platform, account }: Visit,
+  target: { turnId: string } | { conversation: string },
+): Promise<Answer> {
+  await runtime.store.turns.stop(target, (await platform.profile(account)).name);
+  return { kind: "none" };
+}

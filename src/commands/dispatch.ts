@@ -1,0 +1,64 @@
+import type { Block, Span } from "../chat/card.ts";
+import type { Answer, Attachment } from "../chat/listener.ts";
+import { excerpt } from "../chat/literal.ts";
+import { commandWords } from "../chat/wording/commands.ts";
+import { isJapanese } from "../chat/wording/language.ts";
+import { type Command, tell, type Visit } from "./topic.ts";
+
+export function withHelp(commands: Command[]): Command[] {
+  const help: Command = {
+    path: ["help"],
+    description: { en: "Show this help", ja: "このヘルプを表示" },
+    async run({ locale }) {
+      const words = commandWords(locale);
+      const blocks: Block[] = [{ kind: "text", text: words.helpIntro }, listing(all, locale)];
+      return { kind: "private", card: { title: words.helpTitle, blocks } };
+    },
+  };
+  const all = [...commands, help];
+  return all;
+}
+
+/** The command that a text begins with, and what follows it. Case and full-width letters do not matter. */
+export function findCommand(commands: Command[], text: string): { command: Command; argument: string } | undefined {
+  const words = [...(text.trim() || "help").matchAll(/\S+/g)].slice(0, 2);
+  for (const command of commands.toSorted((a, b) => b.path.length - a.path.length)) {
+    const last = words[command.path.length - 1];
+    const matches = command.path.every((word, index) => words[index]?.[0].normalize("NFKC").toLowerCase() === word);
+    if (last && matches) return { command, argument: last.input.slice(last.index + last[0].length).trim() };
+  }
+  return undefined;
+}
+
+export async function runCommand(
+  commands: Command[],
+  visit: Visit,
+  text: string,
+  files: Attachment[],
+): Promise<Answer> {
+  const words = commandWords(visit.locale);
+  const found = findCommand(commands, text);
+  if (!found) {
+    const related = commands.filter(({ path }) => path[0] === text.trim().split(/\s/)[0]?.toLowerCase());
+    const intro: Block = { kind: "text", text: words.unknown(excerpt(text.trim(), 60)) };
+    return {
+      kind: "private",
+      card: { blocks: [intro, listing(related.length > 0 ? related : commands, visit.locale)] },
+    };
+  }
+  const { command, argument } = found;
+  if (command.argument?.required && !argument) return tell([words.needsArgument, usageOf(command)]);
+  return command.run(visit, argument, files);
+}
+
+function usageOf({ path, argument }: Command): Span {
+  const name = argument?.name.toUpperCase();
+  const tail = name ? ` ${argument?.required ? name : `[${name}]`}` : "";
+  return { kind: "code", text: `/ringi ${path.join(" ")}${tail}` };
+}
+
+function listing(commands: Command[], locale: string | undefined): Block {
+  const language = isJapanese(locale) ? "ja" : "en";
+  const lines = commands.flatMap((command) => ["\n", usageOf(command), ` ${command.description[language]}`]);
+  return { kind: "text", text: lines.slice(1) };
+}

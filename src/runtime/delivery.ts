@@ -1,0 +1,78 @@
+import { endingOf, openPauses } from "../agent/progress.ts";
+import type { ToolCallResult } from "../agent/result.ts";
+import { type Shown, shownOf } from "../agent/shown.ts";
+import { textCard } from "../chat/card.ts";
+import type { LiveReply, Progress } from "../chat/live-reply.ts";
+import { PlatformError, type Step } from "../chat/platform.ts";
+import { replyWords } from "../chat/wording/replies.ts";
+import type { Outbox } from "./outbox.ts";
+import { closeRequests, raiseRequest } from "./raise-request.ts";
+import type { Runtime } from "./runtime.ts";
+import type { Attempt, Scene } from "./scene.ts";
+
+export type Delivery = Attempt & Scene & { live: LiveReply; outbox: Outbox };
+
+/** A call that never ran has no step: its card says why. */
+const stepStatus: Partial<Record<ToolCallResult["status"], Step["status"]>> = {
+  running: "running",
+  ok: "done",
+  error: "failed",
+  unknown: "failed",
+};
+
+export function progressOf({ text, calls }: Shown): Progress {
+  const steps = calls.flatMap(({ id, name, status }) => {
+    const shown = stepStatus[status];
+    return shown ? [{ id, title: name, status: shown }] : [];
+  });
+  return { text, steps };
+}
+
+/** Says in the thread how a turn came out: the answer, then any notices, then any cards. Safe to repeat. */
+export async function deliver(runtime: Runtime, delivery: Delivery): Promise<void> {
+  const { run, from, platform, thread, live, outbox, turn } = delivery;
+  const { entries } = run.journal;
+  const shown = shownOf(run, from);
+  const pauses = openPauses(entries);
+  try {
+    await live.finish(progressOf(shown));
+    for (const [name, text] of noticesFor(delivery, shown)) {
+      await outbox.send({ owner: turn.id, name }, { kind: "card", card: textCard(text) });
+    }
+    for (const pause of pauses) await raiseRequest(runtime, delivery, pause);
+  } catch (error) {
+    if (!(error instanceof PlatformError)) throw error;
+    await apologise(runtime, delivery, error);
+  }
+  if (delivery.request && endingOf(entries)) await closeRequests(runtime, delivery, delivery.request);
+  await platform.setActivity(thread, pauses.length > 0 ? "waiting" : "idle");
+}
+
+function noticesFor({ run, stop }: Delivery, { text, calls }: Shown): Map<string, string> {
+  const words = replyWords(run.context.speaker.locale);
+  const unknown = calls.filter(({ status }) => status === "unknown");
+  const notices = new Map(unknown.map(({ id, name }) => [`unknown:${id}`, words.unknownOutcome(name)]));
+  const status = endingOf(run.journal.entries)?.status;
+  if (status === "failed") notices.set("ending", words.failed(run.context.runId));
+  if (status === "cancelled") notices.set("ending", words.stoppedBy(String(stop.reason)));
+  if (status === "blocked") notices.set("ending", words.blocked);
+  if (status === "completed" && text === "") notices.set("ending", words.empty);
+  return notices;
+}
+
+/** The platform may have refused the content or the place, so the notice is tried in the thread and then in private. */
+async function apologise({ log }: Runtime, delivery: Delivery, cause: PlatformError): Promise<void> {
+  const { run, platform, outbox, turn } = delivery;
+  const { runId, speaker } = run.context;
+  log.error({ runId, err: cause }, "The platform refused an answer");
+  const post = { kind: "card", card: textCard(replyWords(speaker.locale).undeliverable(runId)) } as const;
+  const inPrivate = async (): Promise<unknown> =>
+    outbox.send({ owner: turn.id, name: "refused:direct" }, post, await platform.openDirect(turn.task.requester));
+  await outbox
+    .send({ owner: turn.id, name: "refused" }, post)
+    .catch((error: unknown) => (error instanceof PlatformError ? inPrivate() : Promise.reject(error)))
+    .catch((error: unknown) => {
+      if (!(error instanceof PlatformError)) throw error;
+      log.error({ runId, err: error }, "The requester could not be told");
+    });
+}

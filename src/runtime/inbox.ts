@@ -1,0 +1,71 @@
+import { newId } from "../agent/ids.ts";
+import { Lanes } from "../agent/lanes.ts";
+import { channelKey, conversationKey } from "../chat/keys.ts";
+import type { Incoming } from "../chat/listener.ts";
+import type { Conversation, InboxStore } from "./store.ts";
+import type { Turn } from "./task.ts";
+
+export const mostOverheard = 100;
+const mostParticipants = 100;
+
+/** Decides what each message means for its conversation, and stores that before the platform is answered. */
+export class Inbox {
+  readonly #store: InboxStore;
+  readonly #queue: string;
+  /** Keeps a conversation's messages in the order of their arrival, which a pool of connections would not. */
+  readonly #lanes = new Lanes();
+
+  constructor(store: InboxStore, queue: string) {
+    this.#store = store;
+    this.#queue = queue;
+  }
+
+  async receive(message: Incoming): Promise<void> {
+    const { id, thread, author, replyTo } = message;
+    const opens = isCall(message);
+    if (!opens && !thread.id && !replyTo) return;
+    // A thread has the id of its opening message, on both platforms.
+    const own = conversationKey({ ...thread, id: thread.id ?? id }, author);
+    const channel = channelKey(thread);
+    await this.#lanes.run(own, async () => {
+      const chain = replyTo && !thread.id && !thread.direct ? await this.#store.chainOf(channel, replyTo) : undefined;
+      const arrival = { queue: this.#queue, conversation: chain ?? own, channel, messageId: id, opens };
+      await this.#store.receive(arrival, (before) => triage(before, message, this.#queue));
+    });
+  }
+}
+
+function isCall({ botName, mentionsBot, thread }: Incoming): boolean {
+  return botName === undefined && (mentionsBot || thread.direct);
+}
+
+function isFollowUp({ participants, heardFrom }: Conversation, { author, addressesOthers }: Incoming): boolean {
+  const hasAddressedBot = participants.some(({ id }) => id === author.id);
+  return hasAddressedBot && !addressesOthers && heardFrom.every((id) => id === author.id);
+}
+
+function triage(before: Conversation, message: Incoming, queue: string): { after: Conversation; turn?: Turn } {
+  const { author, botName, text } = message;
+  const heardFrom = botName === undefined ? [...new Set([...before.heardFrom, author.id])] : before.heardFrom;
+  if (!isCall(message) && !isFollowUp(before, message)) {
+    const overheard = [...before.overheard, { author, botName, text }].slice(-mostOverheard);
+    return { after: { ...before, heardFrom, overheard } };
+  }
+  const participants = [...before.participants.filter(({ id }) => id !== author.id), author].slice(-mostParticipants);
+  const { key: conversation, sessionId, overheard, isChained } = before;
+  const isFirst = before.participants.length === 0;
+  const task = {
+    v: 1,
+    kind: "message",
+    requester: author,
+    participants,
+    message,
+    overheard,
+    isFirst,
+    isChained,
+  } as const;
+  return {
+    after: { ...before, participants, heardFrom, overheard: [] },
+    turn: { id: newId(), queue, conversation, sessionId, task },
+  };
+}

@@ -1,0 +1,36 @@
+import type { Agent } from "../agent/agent.ts";
+import { RingiError } from "../agent/errors.ts";
+import type { Log } from "../agent/log.ts";
+import type { PlatformName } from "../chat/identity.ts";
+import type { Platform } from "../chat/platform.ts";
+import type { Recent } from "../chat/recent.ts";
+import type { Request } from "./request.ts";
+import type { BotStore } from "./store.ts";
+
+export interface Settings {
+  /** Handles, such as `slack:U123`. */
+  admins: string[];
+  /** Where requests go when their approvers cannot read the thread, such as `slack:C123`. */
+  approvalsChannel?: string;
+}
+
+/** The parts of a running bot. */
+export interface Runtime {
+  agent: Agent;
+  store: BotStore;
+  platforms: Platform[];
+  settings: Settings;
+  /** By id, and perhaps out of date: enough to open a form on while storage is slow. */
+  recentRequests: Recent<Request>;
+  log: Log;
+}
+
+export function findPlatform({ platforms }: Runtime, name: string): Platform | undefined {
+  return platforms.find((platform) => platform.name === name);
+}
+
+export function platformOf(runtime: Runtime, name: PlatformName): Platform {
+  const platform = findPlatform(runtime, name);
+  if (platform) return platform;
+  throw new RingiError("invalid_config", `There is work for ${name}, which is not connected; set its token.`);
+}

@@ -1,0 +1,53 @@
+import type { Place } from "../agent/audience.ts";
+import type { Run } from "../agent/run.ts";
+import type { Speaker } from "../agent/speaker.ts";
+import type { Thread } from "../chat/identity.ts";
+import type { Platform } from "../chat/platform.ts";
+import type { Request } from "./request.ts";
+import type { Runtime } from "./runtime.ts";
+import type { ClaimedTurn, Lease } from "./store.ts";
+
+/** One attempt at a turn. */
+export interface Attempt {
+  turn: ClaimedTurn;
+  lease: Lease;
+  /** Aborts when the turn is no longer this worker's. */
+  handover: AbortSignal;
+  /** Aborts with the name of whoever pressed Stop. */
+  stop: AbortSignal;
+}
+
+/** A turn's run, open and ready to be driven, and where its answer goes. */
+export interface Scene {
+  run: Run;
+  /** The first journal entry that belongs to this turn. */
+  from: number;
+  platform: Platform;
+  thread: Thread;
+  /** The message that began the run. */
+  messageId: string | undefined;
+  /** The request whose decision this turn carries out. */
+  request?: Request;
+}
+
+/** Who the requester is and who can read the thread. Both are looked up afresh for every turn. */
+export async function situate(
+  runtime: Runtime,
+  platform: Platform,
+  { task: { requester }, settings }: ClaimedTurn,
+  thread: Thread,
+  likelyLocale: string | undefined,
+): Promise<{ speaker: Speaker; place: Place }> {
+  const [profile, place] = await Promise.all([platform.profile(requester), platform.classify(thread)]);
+  const speaker = {
+    userId: settings.userId,
+    account: requester.id,
+    handle: requester.handle,
+    admin: runtime.settings.admins.includes(requester.handle),
+    name: profile.name,
+    locale:
+      (profile.isLocaleBorrowed ? undefined : profile.locale) ?? settings.locale ?? likelyLocale ?? profile.locale,
+    timeZone: profile.timeZone ?? settings.timeZone,
+  };
+  return { speaker, place };
+}

@@ -1,0 +1,43 @@
+import { z } from "zod";
+import { accountSchema, threadSchema } from "../chat/identity.ts";
+import { incomingSchema } from "../chat/listener.ts";
+
+export const overheardSchema = incomingSchema.pick({ author: true, botName: true, text: true });
+export type Overheard = z.infer<typeof overheardSchema>;
+
+const common = {
+  v: z.literal(1),
+  /** Whom the run acts for. */
+  requester: accountSchema,
+  /** Everyone who has addressed the bot in the conversation. */
+  participants: z.array(accountSchema),
+};
+
+export const taskSchema = z.discriminatedUnion("kind", [
+  z.object({
+    ...common,
+    kind: z.literal("message"),
+    message: incomingSchema,
+    overheard: z.array(overheardSchema),
+    /** The bot is new to the thread. */
+    isFirst: z.boolean(),
+    /** The conversation is a chain of replies, as no thread could be opened. */
+    isChained: z.boolean(),
+  }),
+  z.object({ ...common, kind: z.literal("resume"), requestId: z.string() }),
+]);
+
+export type Task = z.infer<typeof taskSchema>;
+export type TaskOf<Kind extends Task["kind"]> = Extract<Task, { kind: Kind }>;
+
+/** One piece of work in a conversation's queue. A turn that starts a run gives the run its id. */
+export interface Turn {
+  id: string;
+  queue: string;
+  conversation: string;
+  sessionId: string;
+  task: Task;
+}
+
+/** What a chat run carries as its input's `origin`. */
+export const originSchema = z.object({ thread: threadSchema, messageId: z.string().optional() });

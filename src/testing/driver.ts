@@ -1,0 +1,162 @@
+import type { Channel, Person, Saying, SeenMessage, SeenModal, StandIn } from "../sandbox/stand-in.ts";
+
+export type Pattern = string | RegExp;
+
+interface Acting {
+  /** The developer by default. */
+  as?: Person;
+}
+
+type Speaking = Partial<Omit<Saying, "text">>;
+
+const stopLabels = ["Stop", "停止"];
+
+/** Uses a stand-in as its people would. Every wait is on what they can see, and fails by showing it. */
+export class Driver {
+  readonly standIn: StandIn;
+  readonly #timeoutMs: number;
+
+  constructor(standIn: StandIn, timeoutMs = 20_000) {
+    this.standIn = standIn;
+    this.#timeoutMs = timeoutMs;
+  }
+
+  /** Mentions the bot, in #general by default. */
+  mention(text: string, options: Speaking = {}): Promise<ThreadDriver> {
+    return this.say(`@Ringi ${text}`, options);
+  }
+
+  direct(text: string, options: Speaking = {}): Promise<ThreadDriver> {
+    return this.say(text, { ...options, channel: "direct" });
+  }
+
+  async say(text: string, options: Speaking = {}): Promise<ThreadDriver> {
+    const opening = await this.standIn.say({ as: "developer", channel: "general", ...options, text });
+    return new ThreadDriver(this, opening);
+  }
+
+  /** Runs `/ringi` with this text, and gives its private answer. */
+  command(
+    text: string,
+    { as = "developer", channel = "general", files }: Acting & { channel?: Channel } & Pick<Saying, "files"> = {},
+  ): Promise<SeenMessage> {
+    return this.privately(as, () => this.standIn.command(as, channel, text, files));
+  }
+
+  /** Does something, and gives the private message that it brings or changes. */
+  async privately(as: Person, action: () => Promise<unknown>): Promise<SeenMessage> {
+    const mine = (): SeenMessage[] => this.standIn.messages().filter(({ privateTo, text }) => privateTo === as && text);
+    const before = new Map(mine().map(({ id, text }) => [id, text]));
+    await action();
+    return this.until("a private answer", () => mine().findLast(({ id, text }) => before.get(id) !== text), mine);
+  }
+
+  /** The person's modal, once it has fields. */
+  modal({ as = "developer" }: Acting = {}): Promise<SeenModal> {
+    const open = (): SeenModal | undefined =>
+      this.standIn.modal(as)?.fields.length ? this.standIn.modal(as) : undefined;
+    return this.until("a form", open, () => this.standIn.messages().filter(({ privateTo }) => privateTo === as));
+  }
+
+  /** Submits the person's modal, with values by field label. */
+  async fillIn(values: Record<string, string | string[]>, { as = "developer" }: Acting = {}): Promise<void> {
+    await this.modal({ as });
+    await this.standIn.submit(as, values);
+  }
+
+  /** Resolves with the first thing that `find` gives. */
+  until<T>(wanted: string, find: () => T | undefined, visible: () => SeenMessage[]): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const end = (settle: () => void): void => {
+        unsubscribe();
+        clearTimeout(timer);
+        settle();
+      };
+      const look = (): void => {
+        const found = find();
+        if (found !== undefined) end(() => resolve(found));
+      };
+      const giveUp = (): void => {
+        const lines = visible().map(({ author, text }) => `\n  ${author}: ${JSON.stringify(text.slice(0, 300))}`);
+        const problem = `Waited ${this.#timeoutMs} ms for ${wanted} on ${this.standIn.platform}.`;
+        end(() => reject(new Error(`${problem} Seen:${lines.join("") || " nothing"}`)));
+      };
+      const unsubscribe = this.standIn.onChange(look);
+      const timer = setTimeout(giveUp, this.#timeoutMs);
+      look();
+    });
+  }
+}
+
+/** The thread that a message opens or belongs to. In direct messages, all that follows the message. */
+export class ThreadDriver {
+  readonly opening: SeenMessage;
+  readonly #driver: Driver;
+
+  constructor(driver: Driver, opening: SeenMessage) {
+    this.#driver = driver;
+    this.opening = opening;
+  }
+
+  get id(): string {
+    return this.opening.thread ?? this.opening.id;
+  }
+
+  /** What everyone in it can see. */
+  messages(): SeenMessage[] {
+    const { id, channel, directWith } = this.opening;
+    const all = this.#driver.standIn.messages().filter((message) => !message.privateTo && message.channel === channel);
+    if (directWith)
+      return all.slice(all.findIndex((each) => each.id === id)).filter((each) => each.directWith === directWith);
+    const ids = new Set([this.id]);
+    return all.filter(
+      (each) => [each.id, each.thread, each.replyTo].some((link) => link && ids.has(link)) && ids.add(each.id),
+    );
+  }
+
+  /** The bot's messages, as they stand. */
+  replies(): SeenMessage[] {
+    return this.messages().filter(({ author }) => author === "bot");
+  }
+
+  /** Writes in the thread, with no mention unless the text has `@Ringi`. */
+  say(text: string, options: Speaking = {}): Promise<SeenMessage> {
+    const { author, channel, directWith } = this.opening;
+    const as = author === "bot" ? "developer" : author;
+    return this.#driver.standIn.say({ as, channel, ...(!directWith && { thread: this.id }), ...options, text });
+  }
+
+  /** The bot's message that matches, once it has stopped changing. */
+  reply(pattern: Pattern = ""): Promise<SeenMessage> {
+    const isDone = ({ streaming, controls }: SeenMessage): boolean =>
+      !streaming && !controls.some(({ label }) => stopLabels.includes(label));
+    return this.#find(`a reply with ${pattern}`, (message) => isDone(message) && matches(message.text, pattern));
+  }
+
+  /** The bot's message that matches, finished or not. */
+  glimpse(pattern: Pattern): Promise<SeenMessage> {
+    return this.#find(`a message with ${pattern}`, ({ text }) => matches(text, pattern));
+  }
+
+  /** The bot's latest message with this button. */
+  card(label: string): Promise<SeenMessage> {
+    return this.#find(`a button "${label}"`, ({ controls }) => controls.some((control) => control.label === label));
+  }
+
+  /** Waits for the button, and clicks it as the thread's starter or as somebody else. */
+  async click(label: string, { as = this.opening.author as Person }: Acting = {}): Promise<void> {
+    await this.#driver.standIn.click(as, await this.card(label), label);
+  }
+
+  #find(wanted: string, test: (message: SeenMessage) => boolean): Promise<SeenMessage> {
+    return this.#driver.until(
+      wanted,
+      () => this.replies().findLast(test),
+      () => this.messages(),
+    );
+  }
+}
+
+function matches(text: string, pattern: Pattern): boolean {
+  return typeof pattern === "string" ? text.includes(pattern) : pattern.test(text);
+}

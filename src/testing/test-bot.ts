@@ -1,0 +1,60 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Database, type Location } from "../../adapters/postgres/database.ts";
+import { type Log, silentLog } from "../agent/log.ts";
+import { Bot } from "../app/bot.ts";
+import { type BotOptions, defineBot } from "../app/config.ts";
+import { readEnvironment } from "../app/environment.ts";
+import { platformsFrom } from "../app/platforms.ts";
+import { type StandIns, startStandIns } from "../app/stand-ins.ts";
+import { Driver } from "./driver.ts";
+
+export interface TestBotOptions {
+  /** By default an embedded one, which is deleted afterwards. */
+  database?: Location;
+  /** Whether the stand-ins enforce the platforms' rate limits. Off by default. */
+  rateLimits?: boolean;
+  log?: Log;
+}
+
+export interface TestBot {
+  slack: Driver;
+  discord: Driver;
+  /** Stops the bot and starts it on the same data, as a deploy would, perhaps with another config. */
+  restart(bot?: BotOptions): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** A config, or a way to make one that names the stand-ins' accounts. */
+type Config = BotOptions | ((standIns: Pick<StandIns, "slack" | "discord">) => BotOptions);
+
+/** Runs a bot in this process, with its real adapters connected to a local Slack and a local Discord. */
+export async function testBot(config: Config, options: TestBotOptions = {}): Promise<TestBot> {
+  const { log = silentLog, rateLimits = false } = options;
+  const scratch = await mkdtemp(join(tmpdir(), "ringi-test-"));
+  const standIns = await startStandIns({ rateLimits });
+  const env = readEnvironment(standIns.env);
+  let bot: Bot | undefined;
+
+  async function restart(next?: BotOptions): Promise<void> {
+    await bot?.stop(0);
+    const database = new Database(options.database ?? { dataDir: scratch }, { log, role: "bot" });
+    const { platforms } = await platformsFrom(env, log);
+    const botOptions = defineBot(next ?? (typeof config === "function" ? config(standIns) : config));
+    bot = new Bot({ options: botOptions, env, database, platforms, log });
+    await bot.start();
+  }
+
+  async function close(): Promise<void> {
+    await bot?.stop(0);
+    await standIns.close();
+    await rm(scratch, { recursive: true, force: true });
+  }
+
+  await restart().catch(async (error: unknown) => {
+    await close();
+    throw error;
+  });
+  return { slack: new Driver(standIns.slack), discord: new Driver(standIns.discord), restart, close };
+}

@@ -1,0 +1,40 @@
+import { afterAll, beforeAll } from "vitest";
+import { Agent, type AgentOptions, type BotOptions, openai } from "../../src/index.ts";
+import { type TestBot, testBot } from "../../src/testing/test-bot.ts";
+import { type FreshDatabase, freshDatabase } from "./database.ts";
+import { type Puppet, startPuppet } from "./puppet.ts";
+
+export const platforms = ["slack", "discord"] as const;
+
+type StandIns = Pick<Record<(typeof platforms)[number], TestBot["slack"]["standIn"]>, "slack" | "discord">;
+type Setup = AgentOptions & { bot?: Omit<BotOptions, "agent"> };
+
+/** One bot for a whole test file, on both platforms, with the puppet for its model. */
+export function useBot(setup: (standIns: StandIns, puppet: Puppet) => Setup = () => ({})) {
+  const world = {} as TestBot & {
+    puppet: Puppet;
+    database: FreshDatabase;
+    /** What was logged as a warning or an error. */
+    logged: string[];
+    deploy(next: Setup): Promise<void>;
+  };
+  const configure = ({ bot, ...agent }: Setup): BotOptions => {
+    const model = openai("gpt-6-luna", { baseURL: world.puppet.url, apiKey: "test", maxRetries: 1 });
+    return { ...bot, agent: new Agent({ model, ...agent }) };
+  };
+  beforeAll(async () => {
+    [world.puppet, world.database] = await Promise.all([startPuppet(), freshDatabase()]);
+    world.logged = [];
+    const keep = ({ err, ...fields }: Record<string, unknown>, message: string) =>
+      void world.logged.push(`${message} ${JSON.stringify(fields)} ${err}`);
+    const log = { debug() {}, info() {}, warn: keep, error: keep };
+    const config = (standIns: StandIns) => configure(setup(standIns, world.puppet));
+    Object.assign(world, await testBot(config, { database: world.database.location, log }));
+    world.deploy = (next) => world.restart(configure(next));
+  });
+  afterAll(async () => {
+    await world.close?.();
+    await Promise.all([world.puppet?.close(), world.database?.remove()]);
+  });
+  return world;
+}
