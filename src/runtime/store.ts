@@ -3,6 +3,7 @@ import type { SessionStore, Store } from "../agent/store.ts";
 import type { FormValues } from "../chat/form.ts";
 import type { Account, Thread } from "../chat/identity.ts";
 import type { AuditLog } from "./audit-log.ts";
+import type { AccountSettings, AccountStore } from "./people.ts";
 import type { Queue } from "./queue.ts";
 import type { Request } from "./request.ts";
 import type { Overheard, Turn } from "./task.ts";
@@ -40,12 +41,6 @@ export interface InboxStore {
 export interface Lease {
   turnId: string;
   attempt: number;
-}
-
-export interface AccountSettings {
-  userId: string;
-  locale?: string;
-  timeZone?: string;
 }
 
 export interface ClaimedTurn extends Omit<Turn, "queue"> {
@@ -111,13 +106,6 @@ export interface RequestStore {
   /** What a person has typed into a request's form so far. It goes when the request is settled. */
   draft(id: string, account: string): Promise<FormValues>;
   saveDraft(id: string, account: string, values: FormValues): Promise<void>;
-}
-
-export interface AccountStore {
-  settings(account: string): Promise<AccountSettings>;
-  update(account: string, change: Omit<AccountSettings, "userId">): Promise<void>;
-  /** The accounts that have been the same person as this one at any time since a run began, itself included. */
-  aliases(account: string, since: { runId: string }): Promise<string[]>;
 }
 
 export interface BotStore extends Store {

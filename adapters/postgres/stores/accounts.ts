@@ -1,4 +1,4 @@
-import type { AccountSettings, AccountStore } from "../../../src/runtime/store.ts";
+import type { AccountSettings, AccountStore } from "../../../src/runtime/people.ts";
 import type { Database } from "../database.ts";
 import { type AccountRow, accountTable } from "./tables.ts";
 
