@@ -1,0 +1,36 @@
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { cp, mkdir, mkdtemp, rename, rm } from "node:fs/promises";
+import { createRequire } from "node:module";
+import { dirname, join, resolve } from "node:path";
+import { bossOf } from "../../adapters/postgres/boss.ts";
+import { Database } from "../../adapters/postgres/database.ts";
+import { migrations } from "../../migrations/index.ts";
+import { silentLog } from "../agent/log.ts";
+
+/** Creating a cluster takes seconds, so an empty, migrated one is kept in the project's cache and copied. */
+export async function copyEmptyDatabase(dataDir: string): Promise<void> {
+  const template = resolve("node_modules", ".cache", "ringi", `postgres-${schemaKey()}`);
+  if (!existsSync(template)) await build(template).catch(() => {});
+  // Where the cache cannot be written, the bot creates its own cluster and reports any fault.
+  if (existsSync(template)) await cp(template, join(dataDir, "postgres"), { recursive: true });
+}
+
+/** Test files that start together each build one, and the first rename wins. */
+async function build(template: string): Promise<void> {
+  await mkdir(dirname(template), { recursive: true });
+  const dataDir = await mkdtemp(`${template}-draft-`);
+  try {
+    const database = new Database({ dataDir });
+    await bossOf(database, silentLog).finally(() => database.close());
+    await rename(join(dataDir, "postgres"), template);
+  } finally {
+    await rm(dataDir, { recursive: true, force: true });
+  }
+}
+
+function schemaKey(): string {
+  const { version, dependencies } = createRequire(import.meta.url)("ringi/package.json") as Record<string, unknown>;
+  const schema = JSON.stringify([version, dependencies, migrations.map(String)]);
+  return createHash("sha256").update(schema).digest("hex").slice(0, 16);
+}
