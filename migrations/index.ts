@@ -4,6 +4,7 @@ import { Chat1798156802000 } from "./1798156802000-chat.ts";
 import { Memories1798156803000 } from "./1798156803000-memories.ts";
 import { Audit1798156804000 } from "./1798156804000-audit.ts";
 import { Knowledge1798156805000 } from "./1798156805000-knowledge.ts";
+import { Schedules1798156806000 } from "./1798156806000-schedules.ts";
 
 export const migrations = [
   Extensions1798156800000,
@@ -12,4 +13,5 @@ export const migrations = [
   Memories1798156803000,
   Audit1798156804000,
   Knowledge1798156805000,
+  Schedules1798156806000,
 ];

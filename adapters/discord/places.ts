@@ -18,6 +18,7 @@ const threadTypes = [ChannelType.PublicThread, ChannelType.PrivateThread, Channe
 
 /** The bot may not view the channel, and what it is told of it is made up. */
 const maskedFlag = 1 << 17;
+const mostGuildsAsked = 5;
 
 const { ViewChannel, ReadMessageHistory, ManageThreads, CreatePublicThreads, SendMessagesInThreads } =
   PermissionFlagsBits;
@@ -82,11 +83,15 @@ export class Places {
 
   /** The role names its own server, since a request may have been made in a direct message. */
   async hasRole(user: string, role: string): Promise<boolean> {
-    const guild = this.#client.guilds.cache.find(({ roles }) => roles.cache.has(role))?.id;
-    if (!guild) return false;
-    const member = await this.#api.call<APIGuildMember>("GET", Routes.guildMember(guild, user)).catch(skipIfFinal);
-    // The @everyone role has the server's id, and is not listed.
-    return member !== undefined && (role === guild || member.roles.includes(role));
+    const guilds = this.#client.guilds.cache;
+    const home = guilds.find(({ roles }) => roles.cache.has(role));
+    // A role made a moment ago may not have come over the gateway yet.
+    for (const { id } of home ? [home] : guilds.first(mostGuildsAsked)) {
+      const member = await this.#api.call<APIGuildMember>("GET", Routes.guildMember(id, user)).catch(skipIfFinal);
+      // The @everyone role has the server's id, and is not listed.
+      if (member && (role === id || member.roles.includes(role))) return true;
+    }
+    return false;
   }
 
   async canRead(user: string, thread: Thread): Promise<boolean> {

@@ -8,6 +8,7 @@ import { PostgresInbox } from "./stores/inbox.ts";
 import { PostgresPosts } from "./stores/posts.ts";
 import { type OpenQueue, queueOpener } from "./stores/queues.ts";
 import { PostgresRequests } from "./stores/requests.ts";
+import { PostgresSchedules } from "./stores/schedules.ts";
 import { PostgresSessions } from "./stores/sessions.ts";
 import { PostgresTurns } from "./stores/turns.ts";
 
@@ -16,6 +17,7 @@ export class PostgresBotStore extends PostgresStore implements BotStore {
   readonly inbox: PostgresInbox;
   readonly turns: PostgresTurns;
   readonly posts: PostgresPosts;
+  readonly schedules: PostgresSchedules;
   readonly requests: PostgresRequests;
   readonly accounts: PostgresAccounts;
 
@@ -25,6 +27,7 @@ export class PostgresBotStore extends PostgresStore implements BotStore {
     this.inbox = new PostgresInbox(database, this.openQueue);
     this.turns = new PostgresTurns(database);
     this.posts = new PostgresPosts(database);
+    this.schedules = new PostgresSchedules(database, this.openQueue);
     this.requests = new PostgresRequests(database, this.openQueue);
     this.accounts = new PostgresAccounts(database);
   }

@@ -8,6 +8,8 @@ import { listenTo } from "../commands/listener.ts";
 import { checkApprovers } from "../runtime/approvers.ts";
 import { startHousekeeping } from "../runtime/housekeeping.ts";
 import type { Runtime } from "../runtime/runtime.ts";
+import { declareSchedules } from "../runtime/schedules/declared.ts";
+import { findTimeZone, hostTimeZone } from "../runtime/schedules/times.ts";
 import { startWorker } from "../runtime/worker.ts";
 import type { BotOptions } from "./config.ts";
 import type { Environment } from "./environment.ts";
@@ -37,6 +39,7 @@ export class Bot {
       settings: {
         admins: [...env.RINGI_ADMINS, ...(options.admins ?? [])],
         approvalsChannel: options.approvalsChannel ?? env.RINGI_APPROVALS_CHANNEL,
+        timeZone: options.timeZone ? findTimeZone(options.timeZone) : hostTimeZone(),
       },
       recentRequests: new Recent(),
       log,
@@ -55,6 +58,7 @@ export class Bot {
       runtime.recentRequests.set(request.pause.id, request);
     }
     for (const platform of platforms) await listenTo(runtime, platform);
+    await declareSchedules(runtime, this.#parts.options.schedules ?? []);
     this.#stops.push(
       await startWorker(runtime, this.#parts.options.concurrency ?? 100),
       await startHousekeeping(runtime),

@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { Agent } from "../agent/agent.ts";
 import { RingiError } from "../agent/errors.ts";
+import { type Declaration, declarationSchema } from "../runtime/schedules/declared.ts";
+import { findTimeZone } from "../runtime/schedules/times.ts";
 
 export interface BotOptions {
   agent: Agent;
@@ -8,6 +10,9 @@ export interface BotOptions {
   admins?: string[];
   /** Where a request goes when its approvers cannot read its thread: `slack:C123` or `discord:456`. */
   approvalsChannel?: string;
+  /** For people whose own is not known. By default the host's, unless that is UTC, which is seldom anyone's choice. */
+  timeZone?: string;
+  schedules?: Declaration[];
   /** How many threads of each platform one process answers at once. 100 by default. */
   concurrency?: number;
 }
@@ -20,6 +25,11 @@ const botSchema = z.strictObject({
   agent: z.instanceof(Agent, { error: "expected new Agent({ ... })" }),
   admins: z.array(handleSchema).optional(),
   approvalsChannel: handleSchema.optional(),
+  timeZone: z.string().refine(findTimeZone, "write an IANA zone, such as Asia/Tokyo").optional(),
+  schedules: z
+    .array(declarationSchema)
+    .refine((all) => new Set(all.map(({ name }) => name)).size === all.length, "give each a name of its own")
+    .optional(),
   concurrency: z.int().min(1).max(10_000).optional(),
 });
 

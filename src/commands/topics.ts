@@ -3,9 +3,10 @@ import { approvals } from "./approvals.ts";
 import { conversation } from "./conversation.ts";
 import { memoryTopics } from "./memory/index.ts";
 import { requestForms } from "./request-forms.ts";
+import { scheduleTopic } from "./schedules.ts";
 import type { Topic } from "./topic.ts";
 
 /** A bot offers the commands for what its agent has. */
 export function topicsOf(runtime: Runtime): Topic[] {
-  return [conversation, approvals, requestForms(), ...memoryTopics(runtime)];
+  return [conversation, approvals, requestForms(), ...memoryTopics(runtime), scheduleTopic];
 }

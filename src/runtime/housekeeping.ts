@@ -1,9 +1,11 @@
 import { expireRequests } from "./decisions.ts";
 import type { Runtime } from "./runtime.ts";
+import { fireSchedules } from "./schedules/fire.ts";
 
 /** Every replica does every chore. The database sees to it that each piece of work is done by one of them. */
 const chores: { every: string; run(runtime: Runtime): Promise<void> }[] = [
   { every: "*/2 * * * * *", run: expireRequests },
+  { every: "*/2 * * * * *", run: fireSchedules },
 ];
 
 /** Gives the way to stop it. */

@@ -2,6 +2,7 @@ import { newId } from "../agent/ids.ts";
 import { Lanes } from "../agent/lanes.ts";
 import { channelKey, conversationKey } from "../chat/keys.ts";
 import type { Incoming } from "../chat/listener.ts";
+import type { Schedule } from "./schedules/schedule.ts";
 import type { Conversation, InboxStore } from "./store.ts";
 import type { Turn } from "./task.ts";
 
@@ -20,7 +21,7 @@ export class Inbox {
     this.#queue = queue;
   }
 
-  async receive(message: Incoming): Promise<void> {
+  async receive(message: Incoming, schedule?: Schedule): Promise<void> {
     const { id, thread, author, replyTo } = message;
     const opens = isCall(message);
     if (!opens && !thread.id && !replyTo) return;
@@ -30,7 +31,7 @@ export class Inbox {
     await this.#lanes.run(own, async () => {
       const chain = replyTo && !thread.id && !thread.direct ? await this.#store.chainOf(channel, replyTo) : undefined;
       const arrival = { queue: this.#queue, conversation: chain ?? own, channel, messageId: id, opens };
-      await this.#store.receive(arrival, (before) => triage(before, message, this.#queue));
+      await this.#store.receive(arrival, (before) => triage(before, { message, schedule }, this.#queue));
     });
   }
 }
@@ -44,7 +45,11 @@ function isFollowUp({ participants, heardFrom }: Conversation, { author, address
   return hasAddressedBot && !addressesOthers && heardFrom.every((id) => id === author.id);
 }
 
-function triage(before: Conversation, message: Incoming, queue: string): { after: Conversation; turn?: Turn } {
+function triage(
+  before: Conversation,
+  { message, schedule }: { message: Incoming; schedule?: Schedule },
+  queue: string,
+): { after: Conversation; turn?: Turn } {
   const { author, botName, text } = message;
   const heardFrom = botName === undefined ? [...new Set([...before.heardFrom, author.id])] : before.heardFrom;
   if (!isCall(message) && !isFollowUp(before, message)) {
@@ -63,6 +68,7 @@ function triage(before: Conversation, message: Incoming, queue: string): { after
     overheard,
     isFirst,
     isChained,
+    schedule,
   } as const;
   return {
     after: { ...before, participants, heardFrom, overheard: [] },

@@ -30,11 +30,17 @@ export async function messageScene(runtime: Runtime, attempt: Attempt, task: Tas
   const title = text.trim() || replyWords(speaker.locale).untitled;
   const thread = await persist(() => answerThread(platform, task, title), handover);
   const input: RunInput = {
-    text: text.trim() || "(mentions you, with no text)",
+    text: task.schedule ? `(A scheduled task. Do it now.) ${text}` : text.trim() || "(mentions you, with no text)",
     speaker,
     place,
     overheard: withinLength([...earlier, ...overheard]),
-    origin: { thread, messageId: message.id },
+    origin: {
+      thread,
+      messageId: message.id,
+      requester: task.requester,
+      queue: platform.queue,
+      conversation: turn.conversation,
+    },
   };
   const run = await openRun(runtime.agent.options, {
     runId: turn.id,

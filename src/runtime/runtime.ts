@@ -12,6 +12,8 @@ export interface Settings {
   admins: string[];
   /** Where requests go when their approvers cannot read the thread, such as `slack:C123`. */
   approvalsChannel?: string;
+  /** For people whose own is not known. */
+  timeZone?: string;
 }
 
 /** The parts of a running bot. */

@@ -47,7 +47,7 @@ export async function situate(
     name: profile.name,
     locale:
       (profile.isLocaleBorrowed ? undefined : profile.locale) ?? settings.locale ?? likelyLocale ?? profile.locale,
-    timeZone: profile.timeZone ?? settings.timeZone,
+    timeZone: profile.timeZone ?? settings.timeZone ?? runtime.settings.timeZone,
   };
   return { speaker, place };
 }

@@ -6,6 +6,7 @@ import type { AuditLog } from "./audit-log.ts";
 import type { AccountSettings, AccountStore } from "./people.ts";
 import type { Queue } from "./queue.ts";
 import type { Request } from "./request.ts";
+import type { ScheduleStore } from "./schedules/store.ts";
 import type { Overheard, Turn } from "./task.ts";
 
 export interface Conversation {
@@ -114,6 +115,7 @@ export interface BotStore extends Store {
   readonly posts: PostStore;
   readonly requests: RequestStore;
   readonly accounts: AccountStore;
+  readonly schedules: ScheduleStore;
   readonly audit: AuditLog;
   openQueue(name: string): Promise<Queue>;
   sessionsUnder(lease: Lease): SessionStore;

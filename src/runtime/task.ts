@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { accountSchema, threadSchema } from "../chat/identity.ts";
 import { incomingSchema } from "../chat/listener.ts";
+import { scheduleSchema } from "./schedules/schedule.ts";
 
 export const overheardSchema = incomingSchema.pick({ author: true, botName: true, text: true });
 export type Overheard = z.infer<typeof overheardSchema>;
@@ -23,8 +24,11 @@ export const taskSchema = z.discriminatedUnion("kind", [
     isFirst: z.boolean(),
     /** The conversation is a chain of replies, as no thread could be opened. */
     isChained: z.boolean(),
+    /** The schedule whose prompt the message is. */
+    schedule: scheduleSchema.optional(),
   }),
   z.object({ ...common, kind: z.literal("resume"), requestId: z.string() }),
+  z.object({ ...common, kind: z.literal("schedule"), schedule: scheduleSchema }),
 ]);
 
 export type Task = z.infer<typeof taskSchema>;
@@ -40,4 +44,10 @@ export interface Turn {
 }
 
 /** What a chat run carries as its input's `origin`. */
-export const originSchema = z.object({ thread: threadSchema, messageId: z.string().optional() });
+export const originSchema = z.object({
+  thread: threadSchema,
+  messageId: z.string(),
+  requester: accountSchema,
+  queue: z.string(),
+  conversation: z.string(),
+});

@@ -10,20 +10,37 @@ import { Outbox } from "./outbox.ts";
 import { resumeScene } from "./resume-scene.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Attempt, Scene } from "./scene.ts";
+import { announce, recordRun } from "./schedules/fire.ts";
 
 /** A run that has been cut short this often is taken to be the cause, and is failed instead of tried again. */
 const mostRunAttempts = 5;
 /** Beyond this not even the notice can be posted, and the turn must not hold up its thread for ever. */
 const mostAttempts = 30;
 
-/** Drives a turn's run and delivers the result. If it rejects, the turn is attempted again. */
+/** If it rejects, the turn is attempted again. */
 export async function takeTurn(runtime: Runtime, attempt: Attempt): Promise<void> {
-  const { turn, lease, handover } = attempt;
+  const { turn, lease } = attempt;
   if (lease.attempt >= mostAttempts) {
     return runtime.log.error({ turnId: turn.id }, `A turn was dropped after ${mostAttempts} attempts`);
   }
-  const scene = await setScene(runtime, attempt);
-  if (!scene) return;
+  const { task } = turn;
+  switch (task.kind) {
+    case "message":
+      return play(runtime, attempt, await messageScene(runtime, attempt, task));
+    case "resume": {
+      const scene = await resumeScene(runtime, attempt, task);
+      return scene && play(runtime, attempt, scene);
+    }
+    case "schedule":
+      return announce(runtime, attempt, task.schedule);
+    default:
+      return unreachable(task);
+  }
+}
+
+/** Drives the run with its answer growing in the thread, and delivers how it came out. */
+async function play(runtime: Runtime, attempt: Attempt, scene: Scene): Promise<void> {
+  const { turn, lease, handover } = attempt;
   const { run, platform, thread, messageId: anchor } = scene;
   const words = replyWords(run.context.speaker.locale);
   const outbox = new Outbox(runtime, { lease, signal: handover, conversation: turn.conversation, thread, anchor });
@@ -44,17 +61,8 @@ export async function takeTurn(runtime: Runtime, attempt: Attempt): Promise<void
   } finally {
     await live.close();
   }
-}
-
-function setScene(runtime: Runtime, attempt: Attempt): Promise<Scene | undefined> {
-  const { task } = attempt.turn;
-  switch (task.kind) {
-    case "message":
-      return messageScene(runtime, attempt, task);
-    case "resume":
-      return resumeScene(runtime, attempt, task);
-    default:
-      return unreachable(task);
+  if (turn.task.kind === "message" && turn.task.schedule) {
+    await recordRun(runtime, outbox, turn.id, turn.task.schedule, endingOf(run.journal.entries)?.status === "failed");
   }
 }
 

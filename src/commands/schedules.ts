@@ -1,0 +1,91 @@
+import type { Block, Span } from "../chat/card.ts";
+import type { Answer } from "../chat/listener.ts";
+import { excerpt } from "../chat/literal.ts";
+import { commandWords } from "../chat/wording/commands.ts";
+import { scheduleWords } from "../chat/wording/schedules.ts";
+import type { StoredSchedule } from "../runtime/schedules/schedule.ts";
+import { findTimeZone, nextRuns } from "../runtime/schedules/times.ts";
+import { type Command, type Topic, tell, type Visit } from "./topic.ts";
+
+const pageSize = 7;
+
+export const scheduleTopic: Topic = {
+  commands: [
+    {
+      path: ["schedule", "list"],
+      description: { en: "Your schedules and reminders", ja: "定期実行の一覧" },
+      run: (visit) => list(visit, 0, "private"),
+    },
+    onOne("pause", { en: "Pause one", ja: "一時停止" }, async ({ runtime, locale }, { id, text }) => {
+      await runtime.store.schedules.pause(id);
+      return tell(scheduleWords(locale).paused(text));
+    }),
+    onOne("resume", { en: "Resume one", ja: "再開" }, async ({ runtime, locale }, { id, text, timing, nextRunAt }) => {
+      const [at = nextRunAt] = timing.kind === "recurring" ? nextRuns(timing.cron, timing.timeZone, 1) : [];
+      await runtime.store.schedules.resume(id, at);
+      return tell([scheduleWords(locale).resumed(text), { kind: "time", at }]);
+    }),
+    onOne("delete", { en: "Delete one", ja: "削除" }, async ({ runtime, locale }, { id, text, isDeclared }) => {
+      if (isDeclared) return tell(scheduleWords(locale).declared);
+      await runtime.store.schedules.delete(id);
+      return tell(scheduleWords(locale).deleted(text));
+    }),
+    {
+      path: ["timezone"],
+      description: { en: "Show or set yours", ja: "タイムゾーンの表示と設定" },
+      argument: { name: "zone", required: false, description: { en: "Such as Asia/Tokyo", ja: "例: Asia/Tokyo" } },
+      run: timeZone,
+    },
+  ],
+  clicks: { schedules: (visit, offset) => list(visit, Number(offset) || 0, "replace") },
+};
+
+function onOne(
+  verb: string,
+  description: Command["description"],
+  act: (visit: Visit, schedule: StoredSchedule) => Promise<Answer>,
+): Command {
+  return {
+    path: ["schedule", verb],
+    description,
+    argument: { name: "id", required: true, description: { en: "Its id in the list", ja: "一覧の ID" } },
+    async run(visit, typed) {
+      const id = typed.normalize("NFKC").replaceAll("`", "").toLowerCase();
+      const schedule = (await visit.runtime.store.schedules.ownedBy(visit.account.id)).find((each) => each.id === id);
+      return schedule ? act(visit, schedule) : tell(scheduleWords(visit.locale).notFound);
+    },
+  };
+}
+
+async function list({ runtime, account, locale }: Visit, offset: number, kind: "private" | "replace"): Promise<Answer> {
+  const words = scheduleWords(locale);
+  const all = await runtime.store.schedules.ownedBy(account.id);
+  if (all.length === 0) return tell(words.none);
+  const blocks = all.slice(offset, offset + pageSize).map(({ id, text, timing, isPaused, nextRunAt }): Block => {
+    const pattern: Span[] =
+      timing.kind === "recurring" ? [{ kind: "code", text: timing.cron }, ` ${timing.timeZone} · `] : [];
+    const state: Span[] = isPaused ? [words.isPaused] : [words.next, { kind: "time", at: nextRunAt }];
+    return { kind: "text", text: [{ kind: "code", text: id }, ` ${excerpt(text, 100)}\n`, ...pattern, ...state] };
+  });
+  const { previous, next } = commandWords(locale);
+  const buttons = [
+    ...(offset > 0 ? [{ label: previous, action: `schedules:${offset - pageSize}` }] : []),
+    ...(offset + pageSize < all.length ? [{ label: next, action: `schedules:${offset + pageSize}` }] : []),
+  ];
+  if (buttons.length > 0) blocks.push({ kind: "buttons", buttons });
+  return { kind, card: { title: words.title, blocks } };
+}
+
+async function timeZone({ runtime, platform, account, locale }: Visit, typed: string): Promise<Answer> {
+  const words = scheduleWords(locale);
+  const profile = await platform.profile(account);
+  if (profile.timeZone) return tell(words.zoneFromProfile(profile.timeZone));
+  if (!typed) {
+    const zone = (await runtime.store.accounts.settings(account.id)).timeZone ?? runtime.settings.timeZone;
+    return tell(zone ? words.yourZone(zone) : words.noZoneSet);
+  }
+  const zone = findTimeZone(typed);
+  if (!zone) return tell(words.unknownZone);
+  await runtime.store.accounts.update(account.id, { timeZone: zone });
+  return tell(words.zoneSet(zone));
+}

@@ -1,0 +1,71 @@
+import { createHash } from "node:crypto";
+import { z } from "zod";
+import { audienceOf } from "../../agent/audience.ts";
+import type { Platform } from "../../chat/platform.ts";
+import { parseHandle } from "../approvers.ts";
+import type { Runtime } from "../runtime.ts";
+import { longestScheduleText, type Schedule } from "./schedule.ts";
+import { findTimeZone, nextRuns } from "./times.ts";
+
+const handle = z.string().regex(/^(slack|discord):\w+$/, "write the platform and the id, as in slack:U123");
+
+export const declarationSchema = z
+  .strictObject({
+    /** Tells it from the others across restarts. */
+    name: z.string().min(1),
+    cron: z.string().refine((cron) => nextRuns(cron, "UTC", 2).length === 2, "write a cron pattern, as in 0 9 * * 1-5"),
+    timeZone: z.string().refine(findTimeZone, "write an IANA zone, such as Asia/Tokyo"),
+    prompt: z.string().min(1).max(longestScheduleText),
+    /** Whom it runs as, such as `slack:U123`. */
+    owner: handle,
+    /** Such as `slack:C123`. By default, the owner's direct messages. */
+    channel: handle.optional(),
+  })
+  .refine(
+    ({ owner, channel = owner }) => parseHandle(owner)?.platform === parseHandle(channel)?.platform,
+    "its owner and its channel must be on one platform",
+  );
+export type Declaration = z.infer<typeof declarationSchema>;
+
+/** Brings the stored schedules in line with the config. */
+export async function declareSchedules(runtime: Runtime, declarations: Declaration[]): Promise<void> {
+  for (const platform of runtime.platforms) {
+    const own = declarations.filter(({ owner }) => parseHandle(owner)?.platform === platform.name);
+    const resolved = await Promise.all(
+      own.map((declaration) =>
+        resolve(platform, declaration).catch((err: unknown) => {
+          runtime.log.error({ err, schedule: declaration.name }, "A schedule's place cannot be reached; check its ids");
+          return [];
+        }),
+      ),
+    );
+    await runtime.store.schedules.declare(platform.queue, resolved.flat(), own.map(idOf));
+  }
+}
+
+function idOf({ name }: Declaration): string {
+  return createHash("sha256").update(name).digest("hex").slice(0, 12);
+}
+
+async function resolve(
+  platform: Platform,
+  declaration: Declaration,
+): Promise<{ schedule: Schedule; nextRunAt: Date }[]> {
+  const { cron, prompt: text, channel } = declaration;
+  const id = idOf(declaration);
+  const owner = platform.accountOf(parseHandle(declaration.owner)?.id ?? "");
+  const thread = await (channel ? platform.channelOf(parseHandle(channel)?.id ?? "") : platform.openDirect(owner));
+  const timing = {
+    kind: "recurring",
+    cron,
+    timeZone: findTimeZone(declaration.timeZone) ?? declaration.timeZone,
+  } as const;
+  const place = {
+    thread,
+    audience: audienceOf(await platform.classify(thread)),
+    queue: platform.queue,
+    conversation: id,
+  };
+  const schedule: Schedule = { v: 1, id, timing, text, owner, ...place, isDeclared: true };
+  return nextRuns(cron, timing.timeZone, 1).map((nextRunAt) => ({ schedule, nextRunAt }));
+}

@@ -1,0 +1,141 @@
+import { newId } from "../../agent/ids.ts";
+import type { Card } from "../../chat/card.ts";
+import type { Thread } from "../../chat/identity.ts";
+import { type Platform, PlatformError } from "../../chat/platform.ts";
+import { scheduleWords } from "../../chat/wording/schedules.ts";
+import { Inbox } from "../inbox.ts";
+import { Outbox } from "../outbox.ts";
+import { persist } from "../persist.ts";
+import { platformOf, type Runtime } from "../runtime.ts";
+import type { Attempt } from "../scene.ts";
+import { type Schedule, scheduleSchema } from "./schedule.ts";
+import { nextRuns } from "./times.ts";
+
+const failuresBeforePause = 3;
+
+/** Queues a turn for each schedule that is due. The next run counts from now, so missed slots come to one run. */
+export async function fireSchedules({ store, platforms }: Runtime): Promise<void> {
+  const queues = platforms.map(({ queue }) => queue);
+  for (const due of await store.schedules.due(queues, 100)) {
+    const { id, timing, queue, owner } = due;
+    const [next] = timing.kind === "recurring" ? nextRuns(timing.cron, timing.timeZone, 1) : [];
+    const task = { v: 1, kind: "schedule", requester: owner, schedule: scheduleSchema.parse(due) } as const;
+    const conversation = timing.kind === "reminder" ? due.conversation : `schedule:${id}`;
+    await store.schedules.fire(due, next, {
+      id: newId(),
+      queue,
+      conversation,
+      sessionId: "",
+      task: { ...task, participants: [owner] },
+    });
+  }
+}
+
+/** Says a reminder, or opens the thread in which a schedule's prompt is then answered like any message. */
+export async function announce(
+  runtime: Runtime,
+  { turn, lease, handover }: Attempt,
+  schedule: Schedule,
+): Promise<void> {
+  const { thread, owner, timing, text } = schedule;
+  const platform = platformOf(runtime, thread.platform);
+  const outbox = new Outbox(runtime, {
+    lease,
+    signal: handover,
+    conversation: turn.conversation,
+    thread,
+    anchor: undefined,
+  });
+  const words = scheduleWords(schedule.locale);
+  const hasAccess =
+    thread.direct || (await persist(() => platform.canRead(owner, thread), handover).catch(ifRefused(true)));
+  const post = (name: string, card: Card, to: Thread): Promise<{ id: string; to: Thread } | undefined> =>
+    outbox
+      .send({ owner: turn.id, name }, { kind: "card", card }, to)
+      .then(({ id }) => ({ id, to }), ifRefused(undefined));
+
+  if (timing.kind === "reminder") {
+    const card: Card = {
+      blocks: [{ kind: "text", text: [{ kind: "mention", account: owner }, ` ${words.reminder(text)}`] }],
+    };
+    if (!(hasAccess && (await post("reminder", card, thread))))
+      await tellOwner(runtime, outbox, turn.id, schedule, card);
+    return;
+  }
+
+  const { name } = await platform.profile(owner);
+  const card: Card = {
+    blocks: [
+      { kind: "text", text: words.scheduled(text) },
+      { kind: "note", text: words.owner(name) },
+    ],
+  };
+  const top = await topOf(platform, thread);
+  // A forum takes no message at its top.
+  const opened = hasAccess && ((await post("opening", card, top)) ?? (await post("opening:thread", card, thread)));
+  if (!opened) return pause(runtime, outbox, turn.id, schedule, words.pausedForAccess(text));
+  const message = { id: opened.id, thread: opened.to, author: owner, text, attachments: [] };
+  await new Inbox(runtime.store.inbox, platform.queue).receive(
+    { ...message, mentionsBot: true, addressesOthers: false },
+    schedule,
+  );
+}
+
+/** The top of the thread's channel, unless the thread is more private than that. */
+async function topOf(platform: Platform, thread: Thread): Promise<Thread> {
+  const place = await platform.classify(thread);
+  const { id: _id, replyTo: _replyTo, ...top } = thread;
+  return place.kind === "direct" || place.channel === `${thread.platform}:${thread.channel}` ? top : thread;
+}
+
+/** Pauses a schedule that keeps failing. */
+export async function recordRun(
+  runtime: Runtime,
+  outbox: Outbox,
+  runId: string,
+  schedule: Schedule,
+  hasFailed: boolean,
+): Promise<void> {
+  if ((await runtime.store.schedules.recordRun(schedule.id, runId, hasFailed)) < failuresBeforePause) return;
+  await pause(
+    runtime,
+    outbox,
+    runId,
+    schedule,
+    scheduleWords(schedule.locale).pausedForFailures(schedule.text, failuresBeforePause),
+  );
+}
+
+async function pause(
+  runtime: Runtime,
+  outbox: Outbox,
+  turnId: string,
+  schedule: Schedule,
+  text: string,
+): Promise<void> {
+  await runtime.store.schedules.pause(schedule.id);
+  const command = { kind: "code", text: `/ringi schedule resume ${schedule.id}` } as const;
+  await tellOwner(runtime, outbox, turnId, schedule, { blocks: [{ kind: "text", text: [text, command] }] });
+}
+
+async function tellOwner(
+  runtime: Runtime,
+  outbox: Outbox,
+  turnId: string,
+  schedule: Schedule,
+  card: Card,
+): Promise<void> {
+  const direct = await platformOf(runtime, schedule.thread.platform)
+    .openDirect(schedule.owner)
+    .catch(ifRefused(undefined));
+  const slot = { owner: turnId, name: "owner" };
+  const told = direct && (await outbox.send(slot, { kind: "card", card }, direct).catch(ifRefused(undefined)));
+  if (!told) runtime.log.error({ schedule: schedule.id }, "A schedule's owner could not be told about it");
+}
+
+function ifRefused<T>(value: T): (error: unknown) => T {
+  return (error) => {
+    if (error instanceof PlatformError && (error.failure === "refused" || error.failure === "gone")) return value;
+    throw error;
+  };
+}

@@ -1,0 +1,45 @@
+import { Cron } from "croner";
+
+/** The zone's usual spelling, if there is such a zone. */
+export function findTimeZone(name: string): string | undefined {
+  const typed = name.normalize("NFKC").trim().replaceAll(" ", "_");
+  // Abbreviations such as CST and IST each stand for several zones.
+  if (!typed.includes("/") && typed.toUpperCase() !== "UTC") {
+    const city = `/${typed.toLowerCase()}`;
+    return Intl.supportedValuesOf("timeZone").find((zone) => zone.toLowerCase().endsWith(city));
+  }
+  try {
+    return new Intl.DateTimeFormat("en", { timeZone: typed }).resolvedOptions().timeZone;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A server is on UTC by default, which says nothing about the people who use it. */
+export function hostTimeZone(): string | undefined {
+  const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+  return /^(Etc\/)?(UTC|GMT|Unknown)$/.test(timeZone ?? "UTC") ? undefined : timeZone;
+}
+
+/**
+ * When a cron pattern, or a local date and time, next comes. Nothing for one that is malformed or never comes.
+ * node-cron only ticks: it skips a time that daylight saving removes, and needs both day and weekday to match.
+ */
+export function nextRuns(pattern: string, timeZone: string, count: number, after = new Date()): Date[] {
+  try {
+    return new Cron(pattern, { timezone: timeZone }).nextRuns(count, after);
+  } catch {
+    return [];
+  }
+}
+
+export function shortestGapMs(cron: string): number {
+  const times = nextRuns(cron, "UTC", 100).map((time) => time.getTime());
+  return Math.min(...times.slice(1).map((time, index) => time - (times[index] ?? 0)));
+}
+
+export function formatTime(time: Date, timeZone: string, locale: "en" | "ja" = "en"): string {
+  const weekday = time.toLocaleDateString(locale, { timeZone, weekday: "short" });
+  // Swedish writes dates as ISO does.
+  return `${time.toLocaleString("sv", { timeZone, dateStyle: "short", timeStyle: "short" })} (${weekday})`;
+}

@@ -1,0 +1,187 @@
+import { createHash } from "node:crypto";
+import { z } from "zod";
+import { audienceOf } from "../../agent/audience.ts";
+import type { RunContext } from "../../agent/context.ts";
+import { type Duration, toMs } from "../../agent/duration.ts";
+import type { Store } from "../../agent/store.ts";
+import { type Tool, type ToolContext, tool } from "../../agent/tool.ts";
+import type { Toolkit } from "../../agent/toolkit.ts";
+import { isJapanese } from "../../chat/wording/language.ts";
+import { scheduleWords } from "../../chat/wording/schedules.ts";
+import { originSchema } from "../task.ts";
+import { longestScheduleText, type Schedule, type StoredSchedule } from "./schedule.ts";
+import { hasSchedules, type ScheduleStore } from "./store.ts";
+import { findTimeZone, formatTime, nextRuns, shortestGapMs } from "./times.ts";
+
+export interface SchedulesOptions {
+  /** The least time between two runs of one schedule. Five minutes by default. */
+  minInterval?: Duration;
+  /** Schedules and reminders that one account may have. 50 by default. */
+  perPerson?: number;
+}
+
+const longestDelayMinutes = 5 * 366 * 24 * 60;
+const text = z.string().trim().min(1).max(longestScheduleText);
+const timeZone = z
+  .string()
+  .refine(findTimeZone, "use an IANA zone, such as Asia/Tokyo")
+  .optional()
+  .describe("Only if the user names one");
+
+const reminderParameters = z
+  .object({
+    text: text.describe("What to remind them of, in their language"),
+    inMinutes: z.number().positive().max(longestDelayMinutes).optional(),
+    at: z.iso.datetime({ local: true, offset: true }).optional().describe("Local time, as in 2026-01-31T09:00:00"),
+    timeZone,
+  })
+  .refine(({ inMinutes, at }) => (inMinutes === undefined) !== (at === undefined), "give either inMinutes or at");
+
+class Schedules implements Toolkit {
+  readonly name = "schedules";
+  readonly #tools: Tool[];
+  readonly #perPerson: number;
+  #store: ScheduleStore | undefined;
+
+  constructor({ minInterval = "5m", perPerson = 50 }: SchedulesOptions) {
+    this.#perPerson = perPerson;
+    this.#tools = [this.#createTool(toMs(minInterval, "minInterval")), this.#remindTool(), ...this.#managingTools()];
+  }
+
+  attach(store: Store): void {
+    if (hasSchedules(store)) this.#store = store.schedules;
+  }
+
+  /** Only a running bot can keep a schedule. */
+  tools(): Tool[] {
+    return this.#store ? this.#tools : [];
+  }
+
+  async recall({ speaker: { timeZone } }: RunContext): Promise<string | undefined> {
+    if (!this.#store) return undefined;
+    if (!timeZone) return `The speaker's time zone is not known. In UTC it is ${formatTime(new Date(), "UTC")}.`;
+    return `For the speaker it is ${formatTime(new Date(), timeZone)} in ${timeZone}.`;
+  }
+
+  #createTool(minIntervalMs: number): Tool {
+    const cron = z
+      .string()
+      .trim()
+      .regex(/^\S+(\s+\S+){4}$/, { error: "use the five fields of cron", abort: true })
+      .refine((pattern) => nextRuns(pattern, "UTC", 1).length > 0, "this is malformed, or never comes")
+      .refine(
+        (pattern) => shortestGapMs(pattern) >= minIntervalMs,
+        `leave ${minIntervalMs / 60_000} minutes between runs`,
+      )
+      .describe("Minute, hour, day, month and weekday, in local time, as in 0 9 * * 1-5");
+    return tool({
+      name: "create_schedule",
+      description: "Have a task run here again and again, as the speaker.",
+      parameters: z.object({ prompt: text.describe("What to do each time, without the timing"), cron, timeZone }),
+      approval: { expiresIn: "24h", ...{ preview: previewOf } },
+      idempotent: true,
+      execute: async (args, run) => {
+        const zone = zoneOf(args, run) ?? "UTC";
+        const [next = new Date()] = nextRuns(args.cron, zone, 1);
+        await this.#add(run, args.prompt, { kind: "recurring", cron: args.cron, timeZone: zone }, next);
+        return `Scheduled. The first run is at ${formatTime(next, zone)} in ${zone}. Tell the user both.`;
+      },
+    });
+  }
+
+  #remindTool(): Tool {
+    return tool({
+      name: "set_reminder",
+      description: "Remind the speaker of something once, in this thread.",
+      parameters: reminderParameters,
+      idempotent: true,
+      execute: async (args, run) => {
+        const zone = zoneOf(args, run);
+        if (args.at && !zone) throw new Error("The time zone is not known. Ask, and mention /ringi timezone.");
+        const [time] = args.at
+          ? nextRuns(args.at, zone ?? "UTC", 1)
+          : [new Date(Date.now() + (args.inMinutes ?? 0) * 60_000)];
+        if (!time) throw new Error(`${args.at} has passed.`);
+        await this.#add(run, args.text, { kind: "reminder" }, time);
+        return `The reminder is set for ${formatTime(time, zone ?? "UTC")} in ${zone ?? "UTC"}.`;
+      },
+    });
+  }
+
+  #managingTools(): Tool[] {
+    const list = tool({
+      name: "list_schedules",
+      description: "List the speaker's schedules and reminders.",
+      idempotent: true,
+      personal: true,
+      execute: async (_, run) =>
+        (await this.#visible(run)).map(({ id, text, timing, nextRunAt, isPaused }) => ({
+          id,
+          text,
+          ...timing,
+          nextRunAt,
+          isPaused,
+        })),
+    });
+    const remove = tool({
+      name: "delete_schedule",
+      description: "Delete one of the speaker's schedules or reminders, by its id in the list.",
+      parameters: z.object({ id: z.string() }),
+      personal: true,
+      execute: async ({ id }, run) => {
+        const found = (await this.#visible(run)).find((schedule) => schedule.id === id && !schedule.isDeclared);
+        if (!found) throw new Error("The speaker has no such schedule that can be deleted here.");
+        await this.#store?.delete(id);
+        return "Deleted.";
+      },
+    });
+    return [list, remove];
+  }
+
+  /** A schedule's text was said in its own place, and is heard only there and in direct messages. */
+  async #visible({ speaker, place }: RunContext): Promise<StoredSchedule[]> {
+    const own = (await this.#store?.ownedBy(speaker.account)) ?? [];
+    return own.filter(({ audience }) => place.kind === "direct" || audience === audienceOf(place));
+  }
+
+  async #add(run: ToolContext, text: string, timing: Schedule["timing"], nextRunAt: Date): Promise<void> {
+    const origin = originSchema.safeParse(run.input.origin).data;
+    if (!origin || !this.#store) throw new Error("Schedules work only in a chat.");
+    const { requester: owner, thread, queue, conversation } = origin;
+    // From the call's key, so that a repeat after a crash adds nothing.
+    const id = createHash("sha256").update(run.idempotencyKey).digest("hex").slice(0, 12);
+    const place = { thread, queue, conversation, audience: audienceOf(run.place) };
+    const schedule: Schedule = {
+      v: 1,
+      id,
+      timing,
+      text,
+      owner,
+      locale: run.speaker.locale,
+      ...place,
+      isDeclared: false,
+    };
+    if ((await this.#store.add(schedule, nextRunAt, this.#perPerson)) === "full") {
+      throw new Error(`The speaker has ${this.#perPerson} already. They can delete one with /ringi schedule delete.`);
+    }
+  }
+}
+
+function zoneOf(args: { timeZone?: string }, { speaker }: RunContext): string | undefined {
+  return args.timeZone ? findTimeZone(args.timeZone) : speaker.timeZone;
+}
+
+function previewOf(args: { cron: string; timeZone?: string }, run: RunContext): string {
+  const { locale } = run.speaker;
+  const words = scheduleWords(locale);
+  const zone = zoneOf(args, run);
+  const times = nextRuns(args.cron, zone ?? "UTC", 3).map((time) =>
+    formatTime(time, zone ?? "UTC", isJapanese(locale) ? "ja" : "en"),
+  );
+  return [zone ? words.zone(zone) : words.noZone, words.nextRuns(times)].join("\n");
+}
+
+/** Lets people ask a bot for reminders, and for tasks that run again and again. */
+export function schedules(options: SchedulesOptions = {}): Toolkit {
+  return new Schedules(options);
+}
