@@ -48,9 +48,12 @@ export function sheetBlocks(grid: Row[]): Block[] {
 
 /** After blank rows, a header shows by words where the table above had numbers, with numbers again below. */
 function startsTable(above: Row, rows: Row[]): boolean {
-  const hasNumbers = (row: Row | undefined): boolean => row?.some(isNumber) ?? false;
   const index = rows.findIndex((row) => filled(row).length > 1);
   return hasNumbers(above) && index >= 0 && !hasNumbers(rows[index]) && hasNumbers(rows[index + 1]);
+}
+
+function hasNumbers(row: Row | undefined): boolean {
+  return row?.some(isNumber) ?? false;
 }
 
 function isNumber(cell: Row[number]): boolean {
@@ -80,7 +83,10 @@ function headerIndex(rows: Row[]): number {
     return texts > 1 ? texts + row.filter((cell) => cell === COVERED).length : texts;
   });
   const widest = Math.max(...widths);
-  const index = widths.findIndex((width) => width > widest / 2);
+  // A narrower row may be a group's name or an export's date, with the real header between it and the figures.
+  const isAboveHeader = (at: number): boolean =>
+    hasText(rows[at]?.[0]) && widths[at + 1] === widest && !hasNumbers(rows[at + 1]) && hasNumbers(rows[at + 2]);
+  const index = widths.findIndex((width, at) => width === widest || (width > widest / 2 && !isAboveHeader(at)));
   // The corner above a column of row names is often blank, which is no sign of a title.
   if (index > 0 && widest === 2 && !hasText(rows[index - 1]?.[0]) && hasText(rows[index]?.[0])) return index - 1;
   return index > 0 && index <= MOST_TITLE_ROWS && index < rows.length - 1 ? index : 0;

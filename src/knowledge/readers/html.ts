@@ -1,10 +1,12 @@
 import { type AnyNode, type Element, isTag, isText } from "domhandler";
-import { DomUtils, Parser } from "htmlparser2";
+import { DomUtils } from "htmlparser2";
+import { parse } from "parse5";
+import { adapter } from "parse5-htmlparser2-tree-adapter";
 import type { Block } from "../document.ts";
 import { flatten, heading, paragraph, type Reading } from "./blocks.ts";
 import { layOut, tableBlocks } from "./grid.ts";
 import type { Limits } from "./limits.ts";
-import { Tree } from "./tree.ts";
+import { tooDeep } from "./refusal.ts";
 
 const words = (list: string): Set<string> => new Set(list.split(" "));
 const UNSEEN = words("script style template title noscript iframe object canvas select datalist rp rt desc nav");
@@ -14,15 +16,15 @@ const BREAKING = words(
 );
 
 export function readHtml(html: string, limits: Limits): Reading {
-  const tree = new Tree(limits);
-  new Parser(tree).end(html);
-  const nodes = tree.root.children;
-  const title = DomUtils.findOne((element) => element.name === "title" && !isInSvg(element), nodes);
+  let depth = 0;
+  const onItemPush = (): void => {
+    if (++depth > limits.depth) throw tooDeep(limits.depth);
+  };
+  const nodes = parse(html, {
+    treeAdapter: { ...adapter, onItemPush, onItemPop: () => depth-- } as typeof adapter,
+  }).children;
+  const title = DomUtils.findOne(({ name, namespace }) => name === "title" && !namespace?.endsWith("svg"), nodes);
   return { title: title ? DomUtils.textContent(title) : "", blocks: blocksOf(nodes) };
-}
-
-function isInSvg({ parent }: Element): boolean {
-  return parent !== null && isTag(parent) && (parent.name === "svg" || isInSvg(parent));
 }
 
 function blocksOf(nodes: AnyNode[]): Block[] {
@@ -104,10 +106,10 @@ class Flow {
   }
 }
 
-function isSeen({ name, attribs }: Element): boolean {
-  if (attribs.role === "navigation") return false;
-  const hidden = "hidden" in attribs && attribs.hidden !== "until-found";
-  return !UNSEEN.has(name) && !hidden && !/display\s*:\s*none/i.test(attribs.style ?? "");
+/** Styles are not consulted: what they hide is most often a tab or a fold that a click reveals. */
+function isSeen({ name, attribs: { role, hidden } }: Element): boolean {
+  const isHidden = hidden !== undefined && hidden !== "until-found" && role !== "tabpanel";
+  return !UNSEEN.has(name) && role !== "navigation" && !isHidden;
 }
 
 function preformatted(nodes: AnyNode[]): string {

@@ -1,4 +1,5 @@
 import { extname } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import sniffHtmlEncoding from "html-encoding-sniffer";
 import { printable } from "../document.ts";
 import { decode } from "./decode.ts";
@@ -11,6 +12,7 @@ type Content = { format: "pdf" } | { format: "office" } | { format: TextFormat; 
 const ZIP = /^PK[^ -~]{2}/;
 /** The container of Office 97-2003, and of any Office file that has a password. */
 const COMPOUND_FILE = "\xd0\xcf\x11\xe0";
+const ENCRYPTED_PACKAGE = Buffer.from("EncryptedPackage", "utf16le");
 const HTML_START = /^\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<(!doctype\s+html|html|head|body)[\s>]/i;
 
 /** What a file is. Its first bytes decide, and its name only tells one kind of text from another. */
@@ -21,16 +23,23 @@ export function identify({ name, bytes, mimeType }: DocumentFile): Content {
   if (head.startsWith("%PDF-") || (claimed === "pdf" && head.includes("%PDF-"))) return { format: "pdf" };
   if (ZIP.test(head)) return { format: "office" };
   if (head.startsWith(COMPOUND_FILE)) {
-    if (buffer.includes("EncryptedPackage", 0, "utf16le")) throw locked();
+    if (buffer.includes(ENCRYPTED_PACKAGE)) throw locked();
     throw unsupported("it is in a format of Office 97-2003 or Outlook");
   }
   if (head.startsWith("{\\rtf")) throw unsupported("it is in Rich Text Format");
 
   const charset = /charset="?([\w-]+)/i.exec(mimeType ?? "")?.[1] ?? /^<\?xml[^>]+encoding=.([\w-]+)/.exec(head)?.[1];
-  const text = decode(bytes, charset ?? sniffHtmlEncoding(bytes, { defaultEncoding: "UTF-8" }));
+  const decoded = decode(bytes, charset ?? sniffHtmlEncoding(bytes, { defaultEncoding: "UTF-8" }));
+  const isData = claimed === "csv" || claimed === "json";
+  // Logs keep a terminal's colours, and data pasted from a chat keeps its code fence.
+  const text = stripVTControlCharacters(isData ? unfenced(decoded) : decoded);
   if (!isBinary(text)) return { format: textFormat(text, claimed, name), text: printable(text) };
   if (isPackaged(claimed)) throw damaged(`its content is not ${claimed.toUpperCase()}`);
   throw unsupported("it is not a document in a supported format");
+}
+
+function unfenced(text: string): string {
+  return /^```\w*\r?\n(.*)```\s*$/s.exec(text)?.[1] ?? text;
 }
 
 function isPackaged(format: Format | undefined): format is Exclude<Format, TextFormat> {

@@ -2,11 +2,12 @@ import { type ParseError, printParseErrorCode, visit } from "jsonc-parser";
 import type { Block } from "../document.ts";
 import { paragraph, type Reading } from "./blocks.ts";
 import type { Limits } from "./limits.ts";
-import { damaged } from "./refusal.ts";
-import { tooDeep } from "./tree.ts";
+import { damaged, tooDeep } from "./refusal.ts";
 
 /** Each value becomes a line, "path: value", and each record of a list a paragraph. Numbers stay as written. */
-export function readJson(text: string, limits: Limits): Reading {
+export function readJson(source: string, limits: Limits): Reading {
+  // Python writes these three for numbers that JSON lacks.
+  const text = source.replace(/"(?:[^"\\\n]+|\\.)*"?|(NaN|-?Infinity)/g, (token, word) => (word ? `"${word}"` : token));
   const lines = text.split("\n");
   const isLines = lines.filter((line) => /^[[{].*[\]}]\s*$/.test(line)).length > 1 && !/^\s*[[{]\s*$/m.test(text);
   if (!isLines) return { blocks: recordsOf(text, 0, limits) };
@@ -20,7 +21,7 @@ function recordsOf(json: string, firstLine: number, limits: Limits): Block[] {
     // What lies within a record stays with it.
     const isRecord = open.at(-1)?.kind === "list" && !open.some((each) => each.kind === "record");
     if (isRecord) records.push([]);
-    if (open.push({ kind: isRecord ? "record" : kind, key: "" }) > limits.depth) throw tooDeep(limits);
+    if (open.push({ kind: isRecord ? "record" : kind, key: "" }) > limits.depth) throw tooDeep(limits.depth);
   };
   const leave = (): void => {
     if (open.pop()?.kind === "record") records.push([]);

@@ -33,6 +33,10 @@ export function tooLarge(cause: string): Refusal {
   return new Refusal("too-large", `${cause}. Split it into smaller files.`);
 }
 
+export function tooDeep(depth: number): Refusal {
+  return new Refusal("too-large", `it is nested more than ${depth} levels deep. Save it as plain text or PDF.`);
+}
+
 export function unsupported(cause: string, remedy = "Save it as PDF, DOCX, XLSX, PPTX or text."): Refusal {
   return new Refusal("unsupported-format", `${cause}. ${remedy}`);
 }

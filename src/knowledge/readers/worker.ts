@@ -15,9 +15,7 @@ process.on("disconnect", () => process.exit());
 
 process.on("message", async (job: Job) => {
   memoryCap[0] = job.limits.memoryBytes;
-  const outcome = await outcomeOf(job);
-  memoryCap[0] = Infinity;
-  process.send?.(outcome);
+  process.send?.(await outcomeOf(job));
 });
 
 async function outcomeOf({ file, limits }: Job): Promise<Outcome> {

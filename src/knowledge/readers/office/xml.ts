@@ -1,7 +1,7 @@
-import { type Element, isTag } from "domhandler";
+import { DomHandler, type Element, isTag } from "domhandler";
 import { DomUtils, Parser } from "htmlparser2";
 import type { Limits } from "../limits.ts";
-import { Tree } from "../tree.ts";
+import { tooDeep } from "../refusal.ts";
 
 export type { Element };
 
@@ -9,12 +9,14 @@ export type { Element };
 export type Consumers = Record<string, (element: Element) => void>;
 
 /** Parses a part piece by piece. Names lose their prefixes, which each program chooses for itself. */
-export class XmlParser extends Tree {
+export class XmlParser extends DomHandler {
+  readonly #depth: number;
   readonly #consumers: Map<string, Consumers[string]>;
   readonly #parser = new Parser(this, { xmlMode: true });
 
   constructor(limits: Limits, consumers: Consumers) {
-    super(limits);
+    super();
+    this.#depth = limits.depth;
     this.#consumers = new Map(Object.entries(consumers));
   }
 
@@ -28,6 +30,7 @@ export class XmlParser extends Tree {
   }
 
   override onopentag(name: string, attributes: Record<string, string>): void {
+    if (this.tagStack.length > this.#depth) throw tooDeep(this.#depth);
     const local: Record<string, string> = {};
     for (const [key, value] of Object.entries(attributes)) {
       // Where both are given, `r:id` is the one that is needed, not `id`.

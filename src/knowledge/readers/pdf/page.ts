@@ -51,7 +51,8 @@ function runOf({ str, dir, transform, width, height }: TextItem, order: number):
   const [cos, sin] = [Math.cos((angle * Math.PI) / 180), Math.sin((angle * Math.PI) / 180)];
   const left = x * cos + y * sin;
   // Japanese fonts often map 日 or 人 to a radical that looks the same, and that no search would match.
-  const text = str.replace(/[\u2e80-\u2fdf]/g, (radical) => radical.normalize("NFKC"));
+  // Vertical text has punctuation of its own.
+  const text = str.replace(/[\u2e80-\u2fdf\ufe10-\ufe19\ufe30-\ufe48]/g, (form) => form.normalize("NFKC"));
   const right = left + Math.abs(isVertical ? height : width);
   return { text, left, right, baseline: x * sin - y * cos, size: Math.hypot(c, d) || 1, angle, order };
 }
