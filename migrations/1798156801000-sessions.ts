@@ -15,6 +15,7 @@ export class Sessions1798156801000 implements MigrationInterface {
         created_at timestamptz NOT NULL DEFAULT now(),
         updated_at timestamptz NOT NULL DEFAULT now()
       );
+      CREATE INDEX ON ringi.runs (position);
       CREATE INDEX ON ringi.runs (session_id, position);
       CREATE INDEX ON ringi.runs (account, position);
 
@@ -22,6 +23,8 @@ export class Sessions1798156801000 implements MigrationInterface {
         run_id text NOT NULL REFERENCES ringi.runs ON DELETE CASCADE,
         seq integer NOT NULL,
         entry json NOT NULL,
+        -- The entry without its bulk, if it has any, so that history need not read every attachment.
+        light json,
         PRIMARY KEY (run_id, seq)
       );
 

@@ -1,48 +1,37 @@
-import type { Place } from "./audience.ts";
+import { checkOptions } from "./check-options.ts";
 import { applyDecisions, type Decision } from "./decisions.ts";
+import { inputOf } from "./entries.ts";
 import { RingiError } from "./errors.ts";
 import { streamOf } from "./event-stream.ts";
 import type { RunEvent } from "./events.ts";
 import { newId } from "./ids.ts";
-import { InMemorySessions } from "./in-memory-store.ts";
+import { inMemory } from "./in-memory-store.ts";
 import { Lanes } from "./lanes.ts";
 import { drive } from "./loop.ts";
 import type { AgentOptions } from "./options.ts";
+import { Printer, type Terminal } from "./printer.ts";
 import type { RunResult } from "./result.ts";
-import { openRun } from "./run.ts";
+import { openRun, type Run } from "./run.ts";
+import { type ContinueOptions, checkRun, inputFrom, type RunOptions } from "./run-options.ts";
+import { readSession, type Session } from "./session.ts";
 import type { Store } from "./store.ts";
 import { toolkitsOf } from "./toolkit.ts";
 
-interface Watching {
-  /** Cancels the run. */
-  signal?: AbortSignal;
-  onEvent?(event: RunEvent): void;
-}
-
-export interface RunOptions extends Watching {
-  /** Without one, the session stands for its user. */
-  userId?: string;
-  /** Without one, the run starts a fresh session. */
-  sessionId?: string;
-  /** Names the speaker in the prompt, for a session that several people share. */
-  userName?: string;
-  /** Who will read the answer. By default the user alone, so all of their memories may be used. */
-  place?: Place;
-}
-
 /** Holds nothing of any one run, so a single agent serves every user at once. */
-export class Agent {
-  readonly options: AgentOptions;
+export class Agent<Output = string> {
+  readonly options: AgentOptions<Output>;
   #store: Store | undefined;
   #sessions: Lanes | undefined;
 
-  constructor(options: AgentOptions = {}) {
+  constructor(options: AgentOptions<Output> = {}) {
     this.options = options;
-    if (options.store) this.useStore(options.store);
+    if (!options.store) return;
+    checkOptions(options);
+    this.useStore(options.store);
   }
 
   get store(): Store {
-    this.#store ??= { sessions: new InMemorySessions() };
+    this.#store ??= inMemory();
     return this.#store;
   }
 
@@ -52,53 +41,80 @@ export class Agent {
     for (const toolkit of toolkitsOf(this.options)) toolkit.attach?.(store);
   }
 
-  async run(input: string, options: RunOptions = {}): Promise<RunResult> {
-    if (typeof input !== "string" || input.trim() === "") {
-      throw new RingiError("invalid_input", "The input is empty; pass the user's message as a string.");
-    }
-    const { sessionId = newId(), userId = `session:${sessionId}`, place = { kind: "direct" } } = options;
-    const speaker = { userId, account: userId, handle: userId, admin: false, name: options.userName };
-    const request = {
-      runId: newId(),
-      sessionId,
-      sessions: this.store.sessions,
-      input: { text: input, speaker, place },
-    };
-    const { signal, onEvent } = options;
-    return this.#inTurn(sessionId, async () => drive(await openRun(this.options, { ...request, signal, onEvent })));
+  async run(input: string, options: RunOptions<Output> = {}): Promise<RunResult<Output>> {
+    checkRun(input, options);
+    const { sessionId = newId(), state, signal, onEvent } = options;
+    return this.#drive(sessionId, async () => {
+      const request = { runId: newId(), sessionId, sessions: this.store.sessions, state, signal, onEvent };
+      return openRun(this.options, { ...request, input: await inputFrom(input, sessionId, options) });
+    });
   }
 
   /** The events of `run`, the last of which holds the result. Leaving the loop early cancels the run. */
-  stream(input: string, options: RunOptions = {}): AsyncGenerator<RunEvent, void> {
+  stream(input: string, options: RunOptions<Output> = {}): AsyncGenerator<RunEvent<Output>, void> {
     return streamOf((emit, left) => {
       const signal = options.signal ? AbortSignal.any([options.signal, left]) : left;
-      const onEvent = (event: RunEvent): void => {
-        options.onEvent?.(event);
+      const onEvent = (event: RunEvent<Output>): void => {
         emit(event);
+        options.onEvent?.(event);
       };
       return this.run(input, { ...options, signal, onEvent });
     });
   }
 
+  /** Like `run`, and writes the run to the terminal as it goes. */
+  printResponse(
+    input: string,
+    { to = process.stdout, ...options }: RunOptions<Output> & { to?: Terminal } = {},
+  ): Promise<RunResult<Output>> {
+    const printer = new Printer(to, this.options);
+    const onEvent = (event: RunEvent<Output>): void => {
+      printer.print(event);
+      options.onEvent?.(event);
+    };
+    return this.run(input, { ...options, onEvent });
+  }
+
   /** Goes on after a pause. With no decisions, it goes on after a crash, or gives the result of a finished run. */
-  async continueRun(runId: string, decisions: Decision[] = [], { signal, onEvent }: Watching = {}): Promise<RunResult> {
+  async continueRun(
+    runId: string,
+    decisions: Decision[] = [],
+    { signal, onEvent, place, admin }: ContinueOptions<Output> = {},
+  ): Promise<RunResult<Output>> {
     const { sessions } = this.store;
-    const sessionId = (await sessions.run(runId))?.sessionId;
-    if (sessionId === undefined) {
+    const stored = await sessions.run(runId);
+    if (!stored) {
       throw new RingiError(
         "not_found",
         `There is no run ${runId}. To keep runs across restarts, give the agent a store.`,
       );
     }
-    return this.#inTurn(sessionId, async () => {
-      const run = await openRun(this.options, { runId, sessionId, sessions, signal, onEvent });
+    const { sessionId, entries } = stored;
+    const speaker = { ...inputOf(entries).speaker, ...(admin !== undefined && { admin }) };
+    return this.#drive(sessionId, async () => {
+      const run = await openRun(this.options, { runId, sessionId, sessions, signal, onEvent, speaker, place });
       await applyDecisions(run, decisions);
-      return drive(run);
+      return run;
     });
   }
 
+  /** A session's messages, state and metrics. One that is not stored is empty. */
+  session(sessionId: string): Promise<Session> {
+    return readSession(this.options, this.store.sessions, sessionId);
+  }
+
+  /** Removes a session's runs, paused ones too, and its state. */
+  clearSession(sessionId: string): Promise<void> {
+    return this.#inTurn(sessionId, () => this.store.sessions.clear(sessionId));
+  }
+
+  #drive(sessionId: string, open: () => Promise<Run>): Promise<RunResult<Output>> {
+    // The output schema has vouched for the content's type.
+    return this.#inTurn(sessionId, async () => drive(await open())) as Promise<RunResult<Output>>;
+  }
+
   /** Runs of one session take turns, so that each sees the history and state that the last one left. */
-  #inTurn(sessionId: string, task: () => Promise<RunResult>): Promise<RunResult> {
+  #inTurn<T>(sessionId: string, task: () => Promise<T>): Promise<T> {
     this.#sessions ??= new Lanes();
     return this.#sessions.run(sessionId, task);
   }

@@ -71,6 +71,7 @@ export function parametersFor(who: "person" | "model", tool: Tool): z.ZodObject 
 const definitions = new WeakMap<Tool, ToolDefinition>();
 
 export function definitionOf(tool: Tool): ToolDefinition {
+  if (tool.jsonSchema) return { name: tool.name, description: tool.description, parameters: tool.jsonSchema };
   let definition = definitions.get(tool);
   if (!definition) {
     const asked = askedFields(tool).join(", ");
@@ -85,10 +86,22 @@ export function definitionOf(tool: Tool): ToolDefinition {
 // Wording and defaults may change freely, and zod rewrites the patterns of its formats between releases.
 const cosmetic = new Set(["description", "title", "examples", "default", "pattern"]);
 
+/** In `properties` the keys are the names of fields, which may well be `title` or `description`. */
+function essenceOf(schema: unknown, parent = ""): unknown {
+  if (Array.isArray(schema)) return parent === "required" ? schema.toSorted() : schema.map((each) => essenceOf(each));
+  if (typeof schema !== "object" || schema === null) return schema;
+  const areNames = parent === "properties";
+  const kept = Object.entries(schema).filter(([key]) => areNames || !cosmetic.has(key));
+  return kept.sort(([a], [b]) => (a < b ? -1 : 1)).map(([key, inner]) => [key, essenceOf(inner, areNames ? "" : key)]);
+}
+
+/** The JSON Schema of all of a tool's parameters. */
+export function schemaOf(tool: Tool): JsonSchema {
+  return tool.jsonSchema ?? toJsonSchema(tool.parameters);
+}
+
 /** Changes when the shape of a tool's parameters does, which voids the requests that wait for it. */
 export function fingerprintOf(tool: Tool): string {
-  const { properties: _, ...rules } = toJsonSchema(tool.parameters);
-  const fields = Object.entries(tool.parameters.shape).map(([name, field]) => [name, toJsonSchema(field)]);
-  const shape = JSON.stringify([rules, fields.sort()], (key, value) => (cosmetic.has(key) ? undefined : value));
+  const shape = JSON.stringify(essenceOf(schemaOf(tool)));
   return createHash("sha256").update(shape).digest("base64url").slice(0, 16);
 }

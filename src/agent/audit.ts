@@ -2,7 +2,7 @@ import { type Entry, inputOf } from "./entries.ts";
 import { unreachable } from "./errors.ts";
 import type { Json } from "./message.ts";
 import type { Outcome, Pause } from "./pause.ts";
-import { roundsOf } from "./progress.ts";
+import { callsOf } from "./progress.ts";
 import type { Appending } from "./store.ts";
 
 export const auditEvents = [
@@ -79,9 +79,7 @@ export function auditOfJournal({ runId, entries, after }: Appending): AuditRecor
       return pause ? [auditOfOutcome(subject, pause, entry.outcome)] : [];
     }
     if (entry.type !== "call-finished") return [];
-    const progress = roundsOf(entries)
-      .flatMap(({ calls }) => calls)
-      .find(({ call }) => call.id === entry.callId);
+    const progress = callsOf(entries).find(({ call }) => call.id === entry.callId);
     const about = { ...subject, requestId: progress?.pause?.id, tool: progress?.call.name ?? "" };
     return [{ ...about, event: "tool", detail: { status: entry.status } }];
   };

@@ -1,12 +1,13 @@
 import { unlessAborted } from "./abort.ts";
 import type { CallResult } from "./entries.ts";
-import { messageOf, unreachable } from "./errors.ts";
-import { interrupted, type Plan, planCall } from "./plan-call.ts";
-import { type CallProgress, unfinishedCalls } from "./progress.ts";
-import { describeCall } from "./result.ts";
+import { unreachable } from "./errors.ts";
+import { execute, notRun } from "./execute.ts";
+import { hasHook, type Vetted, vet } from "./hooks.ts";
+import { interrupted, planCall } from "./plan-call.ts";
+import { type CallProgress, describeCall, unfinishedCalls } from "./progress.ts";
 import type { Run } from "./run.ts";
+import { shorten } from "./shorten.ts";
 import type { Tool } from "./tool.ts";
-import { resultText } from "./verdict.ts";
 
 /** Takes each call as far as it can go, all at once. */
 export async function callTools(run: Run, calls: CallProgress[], tools: Map<string, Tool>): Promise<void> {
@@ -15,16 +16,19 @@ export async function callTools(run: Run, calls: CallProgress[], tools: Map<stri
 }
 
 async function advance(run: Run, progress: CallProgress, tools: Map<string, Tool>): Promise<void> {
-  const plan = await unlessAborted(planCall(progress, tools, run.context), run.context.signal);
-  const personal = tools.get(progress.call.name)?.personal;
+  const plan = await unlessAborted(planCall(progress, tools, run), run.context.signal);
+  const tool = tools.get(progress.call.name);
   switch (plan.kind) {
     case "pause":
       return run.journal.add({ type: "paused", pause: plan.pause });
-    case "finish":
-      return finishCall(run, progress, { ...plan.result, ...(personal && { personal }) });
+    case "finish": {
+      const isSupplied = plan.result.status === "ok";
+      return finishCall(run, progress, isSupplied ? await polished(run, progress, tool, plan.result) : plan.result);
+    }
     case "execute": {
-      const result = await execute(run, progress, plan);
-      finishCall(run, { ...progress, startedWith: plan.args }, { ...result, ...(personal && { personal }) });
+      const started = { ...progress, startedWith: plan.args };
+      const result = await execute(run, progress.call.id, plan, (given) => polished(run, started, tool, given));
+      finishCall(run, started, result);
       return run.journal.save();
     }
     default:
@@ -32,50 +36,44 @@ async function advance(run: Run, progress: CallProgress, tools: Map<string, Tool
   }
 }
 
-async function execute(
+/** What came from outside, as it is stored: past the hooks, and within the cap. */
+async function polished(
   run: Run,
-  { call }: CallProgress,
-  plan: Extract<Plan, { kind: "execute" }>,
+  progress: CallProgress,
+  tool: Tool | undefined,
+  given: CallResult,
 ): Promise<CallResult> {
-  const { context, journal } = run;
-  // Saved first: after a crash, a call that may have started must never look like one that has not.
-  journal.add({ type: "call-started", callId: call.id, args: plan.args });
-  await journal.save();
-  run.handover?.throwIfAborted();
-  if (context.signal.aborted) return { status: "skipped", content: notRun };
-  context.emit({ type: "tool-call-started", callId: call.id, name: call.name, args: plan.args });
-  const began = performance.now();
-  const idempotencyKey = `${context.runId}:${call.id}`;
+  const isFromTool = given.status === "ok" || given.status === "error";
+  const vetted =
+    isFromTool && hasHook(run.options, "afterCall") ? await vetResult(run, progress, given.content) : undefined;
+  if (vetted?.kind === "block") {
+    const content = `The call was made, but its result is withheld. ${vetted.message ?? ""}`.trim();
+    return { status: given.status, content, ms: given.ms };
+  }
+  const length = tool?.resultLength ?? run.options.limits?.resultLength ?? 100_000;
+  const content = isFromTool ? shorten(vetted?.value ?? given.content, length) : given.content;
+  return { ...given, content, ...(tool?.stopAfter && given.status === "ok" && { isFinal: true }) };
+}
+
+async function vetResult({ options, context }: Run, progress: CallProgress, content: string): Promise<Vetted<string>> {
+  const { name, args } = describeCall(progress);
   try {
-    const work = (async () => plan.tool.execute?.(plan.value, { ...context, idempotencyKey }))();
-    const content = resultText(await unlessAborted(work, context.signal));
-    return { status: "ok", content, ms: performance.now() - began };
-  } catch (error) {
-    run.handover?.throwIfAborted();
-    if (context.signal.aborted) return { status: "unknown", content: interrupted };
-    context.log.warn({ runId: context.runId, tool: call.name, err: error }, "A tool failed");
-    return { status: "error", content: `The tool failed: ${messageOf(error)}`, ms: performance.now() - began };
+    const vetting = vet(options, content, (hook, result) => hook.afterCall?.({ name, args, result }, context));
+    return await unlessAborted(vetting, context.signal);
+  } catch (err) {
+    context.log.warn({ runId: context.runId, tool: name, err }, "A result could not be checked");
+    return { kind: "block", message: "It could not be checked." };
   }
 }
 
 function finishCall(run: Run, progress: CallProgress, result: CallResult): void {
-  const state = JSON.stringify(run.context.state);
-  const changed = state === run.savedState ? undefined : JSON.parse(state);
-  run.savedState = state;
-  run.journal.add({ type: "call-finished", callId: progress.call.id, ...result }, changed);
+  run.journal.add({ type: "call-finished", callId: progress.call.id, ...result }, run.state.takeChange());
   run.context.emit({ type: "tool-call-completed", call: describeCall({ ...progress, result }) });
 }
-
-const notRun = "The run ended before this call was made.";
 
 /** A run that ends early leaves no call without a result. */
 export function abandonCalls(run: Run): void {
   for (const progress of unfinishedCalls(run.journal.entries)) {
-    const started = progress.startedWith !== undefined;
-    finishCall(
-      run,
-      progress,
-      started ? { status: "unknown", content: interrupted } : { status: "skipped", content: notRun },
-    );
+    finishCall(run, progress, progress.startedWith ? { status: "unknown", content: interrupted } : notRun);
   }
 }

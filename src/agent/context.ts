@@ -1,27 +1,37 @@
 import type { Place } from "./audience.ts";
+import type { Source } from "./citations.ts";
 import type { RunInput } from "./entries.ts";
 import type { EventBody } from "./events.ts";
+import type { History } from "./history.ts";
 import type { Log } from "./log.ts";
-import type { Message } from "./message.ts";
+import type { Json, Message } from "./message.ts";
+import type { Model } from "./model.ts";
 import type { Speaker } from "./speaker.ts";
 
 /** A session's state. It must survive JSON. */
 export type State = Record<string, unknown>;
 
-/** What tools and toolkits know of the run that they serve. */
+/** What tools, toolkits and hooks know of the run that they serve. */
 export interface RunContext<S extends State = State> {
   readonly runId: string;
   readonly sessionId: string;
   readonly userId: string;
   readonly speaker: Speaker;
   readonly place: Place;
-  readonly input: Pick<RunInput, "text" | "origin">;
-  /** Change it in place. It is saved with the result of the call that changed it. */
-  readonly state: S;
+  readonly input: Pick<RunInput, "text" | "origin" | "documents" | "metadata">;
+  /** The values of `prompt.context`, and those that the run was given. */
+  readonly context: Readonly<Record<string, Json>>;
+  /** Only a tool's changes are kept. */
+  readonly state: Readonly<S>;
+  /** The agent's. */
+  readonly model: Model;
+  readonly history: History;
   /** Aborts when the run is stopped. */
   readonly signal: AbortSignal;
   readonly log: Log;
   /** The conversation so far, as this speaker may see it. */
   messages(): Message[];
+  /** Gives the source's number in this run, for the model to cite as `[n]`. The same source keeps its number. */
+  cite(source: Source): number;
   emit(event: EventBody): void;
 }

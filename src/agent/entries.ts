@@ -1,11 +1,19 @@
 import { z } from "zod";
 import { argsSchema } from "./arguments.ts";
 import { placeSchema } from "./audience.ts";
+import { citationSchema } from "./citations.ts";
 import { RingiError } from "./errors.ts";
-import { jsonSchema, mediaSchema } from "./message.ts";
+import { jsonSchema, mediaSchema, toolCallSchema } from "./message.ts";
 import { modelReplySchema } from "./model.ts";
 import { outcomeSchema, pauseSchema } from "./pause.ts";
 import { speakerSchema } from "./speaker.ts";
+
+/** How chat shows a call: not at all, by its name, or with its arguments and result. */
+export const visibilitySchema = z.enum(["hidden", "name", "detail"]);
+
+const namedTexts = z.array(z.object({ name: z.string(), text: z.string() }));
+const unreadSchema = mediaSchema.omit({ data: true });
+const eventSchema = z.object({ type: z.string(), at: z.number() }).catchall(jsonSchema);
 
 const inputSchema = z.object({
   type: z.literal("input"),
@@ -14,9 +22,30 @@ const inputSchema = z.object({
   speaker: speakerSchema,
   place: placeSchema,
   /** What was said in the thread since the last run, not to the agent. */
-  overheard: z.array(z.object({ name: z.string(), text: z.string() })).optional(),
+  overheard: namedTexts.optional(),
+  /** Attachments that have been read already. */
+  documents: namedTexts.optional(),
+  context: argsSchema.optional(),
+  metadata: argsSchema.optional(),
+  /** Attachments that the model could not take. */
+  unread: z.array(unreadSchema).optional(),
+  /** The hooks never passed it, so what was said has not been kept. */
+  isRefused: z.boolean().optional(),
   /** Where in a chat the input came from. The agent only carries it. */
   origin: jsonSchema.optional(),
+});
+
+const replySchema = modelReplySchema.extend({
+  type: z.literal("reply"),
+  toolCalls: z.array(
+    toolCallSchema.extend({
+      /** For the run's speaker alone, and only in the run's audience. */
+      personal: z.boolean().optional(),
+      show: visibilitySchema.optional(),
+    }),
+  ),
+  ms: z.number(),
+  firstTokenMs: z.number().optional(),
 });
 
 const resultSchema = z.object({
@@ -26,13 +55,23 @@ const resultSchema = z.object({
   status: z.enum(["ok", "error", "denied", "skipped", "unknown"]),
   content: z.string(),
   ms: z.number().optional(),
-  /** For the run's speaker alone, and only in the run's audience. */
-  personal: z.boolean().optional(),
+  media: z.array(mediaSchema).optional(),
+  /** Both, unless one is named. */
+  mediaFor: z.enum(["model", "people"]).optional(),
+  sources: z.array(citationSchema).optional(),
+  notes: z.array(z.string()).optional(),
+  show: visibilitySchema.optional(),
+  /** The result is the run's answer. */
+  isFinal: z.boolean().optional(),
 });
 
 const endSchema = z.object({
   type: z.literal("ended"),
   status: z.enum(["completed", "cancelled", "blocked", "failed"]),
+  /** The answer, where it is not the last reply's text, or the message of the hook that blocked the run. */
+  content: z.string().optional(),
+  /** The content is JSON that fits the output schema. */
+  isStructured: z.boolean().optional(),
   /** The text of a reply that was still streaming. */
   draft: z.string().optional(),
   error: z.object({ code: z.string(), message: z.string() }).optional(),
@@ -40,12 +79,17 @@ const endSchema = z.object({
 
 const factSchema = z.discriminatedUnion("type", [
   inputSchema,
-  modelReplySchema.extend({ type: z.literal("reply"), ms: z.number() }),
+  replySchema,
   z.object({ type: z.literal("call-started"), callId: z.string(), args: argsSchema }),
   resultSchema,
   /** Written again for each vote that leaves the pause open. */
   z.object({ type: z.literal("paused"), pause: pauseSchema }),
   z.object({ type: z.literal("decided"), pauseId: z.string(), callId: z.string(), outcome: outcomeSchema }),
+  z.object({ type: z.literal("source"), source: citationSchema }),
+  /** An answer is to be put into the output schema. With a problem, this is the one repair. */
+  z.object({ type: z.literal("reformat"), answer: z.string(), problem: z.string().optional() }),
+  /** The only kind that may follow the end. */
+  z.object({ type: z.literal("events"), events: z.array(eventSchema) }),
   endSchema,
 ]);
 
@@ -57,7 +101,12 @@ export type Fact = z.infer<typeof factSchema>;
 /** A fact as it is stored: with the format's version, and the time in milliseconds. */
 export type Entry = Fact & z.infer<typeof stampSchema>;
 export type EntryOf<Type extends Fact["type"]> = Extract<Entry, { type: Type }>;
-export type RunInput = Omit<z.infer<typeof inputSchema>, "type">;
+export type StoredInput = Omit<z.infer<typeof inputSchema>, "type">;
+export type RunInput = Omit<StoredInput, "unread" | "isRefused">;
+export type Reply = Omit<z.infer<typeof replySchema>, "type">;
+export type Visibility = z.infer<typeof visibilitySchema>;
+export type UnreadMedia = z.infer<typeof unreadSchema>;
+export type StoredEvent = z.infer<typeof eventSchema>;
 export type CallResult = Omit<z.infer<typeof resultSchema>, "type" | "callId">;
 export type Ending = Omit<z.infer<typeof endSchema>, "type">;
 
@@ -68,6 +117,13 @@ export function parseEntry(stored: unknown): Entry {
   throw new RingiError("storage", "A stored run is in a format that this release cannot read; upgrade Ringi.", {
     cause: stamp.error ?? fact.error,
   });
+}
+
+/** What a hook has made of an input must be readable once it is stored. */
+export function parseInput(input: StoredInput): StoredInput {
+  const { data, error } = inputSchema.safeParse(input);
+  if (data) return data;
+  throw new RingiError("invalid_config", `A hook has left the input invalid at ${error?.issues[0]?.path.join(".")}.`);
 }
 
 export function inputOf(entries: readonly Entry[]): EntryOf<"input"> {

@@ -2,20 +2,24 @@ import type { Args } from "./arguments.ts";
 import type { RingiError } from "./errors.ts";
 import type { RunResult, ToolCallResult } from "./result.ts";
 
-export type EventBody =
+export type EventBody<Output = unknown> =
   | { type: "run-started" }
   | { type: "run-continued" }
   | { type: "content"; text: string }
-  /** The model's stream broke and starts again: drop the last `length` characters of content. */
+  /** The answer starts again, as after a broken stream: drop the last `length` characters of content. */
   | { type: "content-retracted"; length: number }
+  | { type: "reasoning-started" }
+  /** A piece of the provider's reasoning, or one thought from the reasoning tools. */
+  | { type: "reasoning-step"; text: string }
+  | { type: "reasoning-completed" }
   | { type: "tool-call-started"; callId: string; name: string; args: Args }
   | { type: "tool-call-completed"; call: ToolCallResult }
   | { type: "memory-update-started" }
   | { type: "memory-update-completed"; changed: boolean }
-  | { type: "run-completed"; result: RunResult }
-  | { type: "run-paused"; result: RunResult }
-  | { type: "run-cancelled"; result: RunResult }
-  | { type: "run-blocked"; result: RunResult }
+  | { type: "run-completed"; result: RunResult<Output> & { status: "completed" } }
+  | { type: "run-paused"; result: RunResult<Output> }
+  | { type: "run-cancelled"; result: RunResult<Output> }
+  | { type: "run-blocked"; result: RunResult<Output> }
   | { type: "run-failed"; error: RingiError };
 
-export type RunEvent = EventBody & { runId: string; sessionId: string };
+export type RunEvent<Output = string> = EventBody<Output> & { runId: string; sessionId: string };

@@ -1,26 +1,29 @@
 import type { State } from "./context.ts";
-import { type Entry, type Fact, journalVersion } from "./entries.ts";
+import { type Entry, type Fact, inputOf, journalVersion, type StoredInput } from "./entries.ts";
 import { messageOf, RingiError } from "./errors.ts";
-import { endingOf, nextStep } from "./progress.ts";
-import type { RunStatus, SessionStore } from "./store.ts";
+import type { SessionStore } from "./store.ts";
+import type { EventRecorder } from "./trace.ts";
 
 /** The journal could not be written. The run is not over: whoever reads the journal next goes on from there. */
 export class JournalError extends RingiError {}
-
-export function statusOf(entries: readonly Entry[]): RunStatus {
-  return endingOf(entries)?.status ?? (nextStep(entries).kind === "wait" ? "paused" : "running");
-}
 
 /** One run's entries. They are gathered in memory, and saved before anything depends on them. */
 export class Journal {
   readonly #store: SessionStore;
   readonly #ids: { runId: string; sessionId: string };
   readonly #entries: Entry[];
+  readonly #recorder: EventRecorder | undefined;
   #saved: number;
   #state: State | undefined;
   #saving: Promise<void> = Promise.resolve();
 
-  constructor(store: SessionStore, ids: { runId: string; sessionId: string }, stored: Entry[]) {
+  constructor(
+    store: SessionStore,
+    ids: { runId: string; sessionId: string },
+    stored: Entry[],
+    recorder?: EventRecorder,
+  ) {
+    this.#recorder = recorder;
     this.#store = store;
     this.#ids = ids;
     this.#entries = stored;
@@ -37,6 +40,12 @@ export class Journal {
     if (state) this.#state = state;
   }
 
+  /** Replaces the input, which is possible only until the first save. */
+  amendInput(input: StoredInput): void {
+    if (this.#saved === 0)
+      this.#entries[0] = { ...input, type: "input", v: journalVersion, at: inputOf(this.#entries).at };
+  }
+
   /** Once a save has failed, so does every later one. */
   save(): Promise<void> {
     this.#saving = this.#saving.then(() => this.#write());
@@ -44,6 +53,8 @@ export class Journal {
   }
 
   async #write(): Promise<void> {
+    const events = this.#recorder?.take();
+    if (events?.length) this.add({ type: "events", events });
     if (this.#entries.length === this.#saved) return;
     const change = { ...this.#ids, entries: [...this.#entries], after: this.#saved, state: this.#state };
     this.#state = undefined;

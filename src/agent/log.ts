@@ -11,3 +11,7 @@ export interface Log {
 const ignore: Write = () => {};
 
 export const silentLog: Log = { debug: ignore, info: ignore, warn: ignore, error: ignore };
+
+const print: Write = (fields, message) => void process.stderr.write(`${message} ${JSON.stringify(fields, null, 2)}\n`);
+
+export const consoleLog: Log = { debug: print, info: print, warn: print, error: print };

@@ -1,14 +1,56 @@
+import type { z } from "zod";
+import type { RunContext, State } from "./context.ts";
+import type { Duration } from "./duration.ts";
+import type { Visibility } from "./entries.ts";
+import { RingiError } from "./errors.ts";
+import type { EventBody } from "./events.ts";
+import type { Hook } from "./hooks.ts";
 import type { Log } from "./log.ts";
-import type { Model } from "./model.ts";
+import type { Json } from "./message.ts";
+import type { Model, ReasoningEffort, ToolChoice } from "./model.ts";
 import type { Store } from "./store.ts";
 import type { Tool } from "./tool.ts";
 import type { Toolkit } from "./toolkit.ts";
 
-export interface AgentOptions {
+/** In a string or a list, `{key}` takes a value from the context or the state. A function's text is used as it is. */
+export type Wording = string | string[] | ((run: RunContext) => string | string[] | Promise<string | string[]>);
+
+export interface PromptOptions {
+  description?: Wording;
+  goal?: Wording;
+  expectedOutput?: Wording;
+  additional?: Wording;
+  /** Asks for Markdown. */
+  markdown?: boolean;
+  /** Tells the model the time in the user's zone. A zone given here serves users who have none. */
+  time?: boolean | string;
+  /** Replaces all of the above, the name and the instructions. With `false` there is no system message at all. */
+  system?: Wording | false;
+  role?: "system" | "developer" | "user";
+  /** Shapes the user's message for this run's requests. History keeps it as it was written. */
+  user?(text: string, run: RunContext): string | Promise<string>;
+  /** Named values, resolved once and stored with the run. */
+  context?: Record<string, Json | ((run: RunContext) => unknown)>;
+  /** Adds the context to the user's message, as JSON. */
+  appendContext?: boolean;
+  /** A choice that forces a call holds for the run's first request alone. */
+  toolChoice?: ToolChoice;
+}
+
+export interface OutputOptions<Output = unknown> {
+  schema: z.ZodType<Output>;
+  /** `json` is for models that take no schema: it goes in the prompt instead. */
+  mode?: "schema" | "json";
+  /** The agent's model answers freely, and this one puts the answer into the schema. */
+  parser?: Model;
+}
+
+export interface AgentOptions<Output = unknown> {
   name?: string;
   /** By default, the model that the environment names. */
   model?: Model;
-  instructions?: string;
+  instructions?: Wording;
+  prompt?: PromptOptions;
   tools?: (Tool | Toolkit)[];
   memory?: Toolkit;
   knowledge?: Toolkit;
@@ -20,11 +62,29 @@ export interface AgentOptions {
     /** Their budget, by estimate. 32,000 by default. */
     tokens?: number;
   };
+  state?: { schema?: z.ZodObject; initial?: State };
+  output?: z.ZodType<Output> | OutputOptions<Output>;
+  reasoning?: ReasoningEffort;
+  hooks?: Hook[];
   limits?: {
     /** Model requests in a row, with no person taking part. 10 by default. */
     loops?: number;
+    /** Tool calls in a run. 200 by default. */
+    calls?: number;
+    /** For tools with no `timeout` of their own. 10 minutes by default. */
+    toolTime?: Duration;
+    /** The characters of a tool's result that the model gets. 100,000 by default. */
+    resultLength?: number;
   };
-  log?: Log;
+  trace?: {
+    log?: Log;
+    /** Logs every prompt and reply, with its metrics. RINGI_DEBUG=1 does the same. */
+    debug?: boolean;
+    /** Stores events with the run. Content deltas are skipped by default. */
+    events?: boolean | { skip: EventBody["type"][] };
+    /** How chat shows the calls of tools with no `show` of their own. By name by default. */
+    calls?: Visibility;
+  };
 }
 
 let makeDefaultModel: (() => Model) | undefined;
@@ -35,8 +95,13 @@ export function provideDefaultModel(make: () => Model): void {
   makeDefaultModel = make;
 }
 
-export function modelOf(options: AgentOptions): Model | undefined {
+export function modelOf(options: AgentOptions): Model {
   if (options.model) return options.model;
   defaultModel ??= makeDefaultModel?.();
-  return defaultModel;
+  if (defaultModel) return defaultModel;
+  throw new RingiError("invalid_config", "The agent has no model; pass one, as in model: openai().");
+}
+
+export function callLimitOf({ limits }: AgentOptions): number {
+  return limits?.calls ?? 200;
 }

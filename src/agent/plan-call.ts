@@ -3,19 +3,23 @@ import {
   type Args,
   argsSchema,
   askedFields,
+  type Checked,
   checkArgs,
   describeIssues,
   fingerprintOf,
   parametersFor,
+  schemaOf,
   settleArgs,
   toJsonSchema,
 } from "./arguments.ts";
-import type { RunContext } from "./context.ts";
 import { type Duration, toMs } from "./duration.ts";
 import type { CallResult } from "./entries.ts";
 import { messageOf, unreachable } from "./errors.ts";
+import { hasHook, vet } from "./hooks.ts";
+import { callLimitOf } from "./options.ts";
 import type { Outcome, Pause } from "./pause.ts";
-import type { CallProgress } from "./progress.ts";
+import { type CallProgress, callsOf } from "./progress.ts";
+import type { Run } from "./run.ts";
 import type { ApprovalPolicy, Tool } from "./tool.ts";
 
 export type Plan =
@@ -24,14 +28,19 @@ export type Plan =
   | { kind: "execute"; tool: Tool; args: Args; value: unknown };
 
 /** What must happen next to a call: input comes first, then approval, then execution. It has no effects. */
-export async function planCall(progress: CallProgress, tools: Map<string, Tool>, run: RunContext): Promise<Plan> {
+export async function planCall(progress: CallProgress, tools: Map<string, Tool>, run: Run): Promise<Plan> {
   const { call, pause, outcome, startedWith } = progress;
   const tool = tools.get(call.name);
   if (startedWith && !tool?.idempotent) return finish("unknown", interrupted);
   const ended = outcome && resultOfOutcome(outcome);
   if (ended) return ended;
   if (pause && (!tool || fingerprintOf(tool) !== pause.fingerprint)) return finish("skipped", outdated);
-  if (!tool) return finish("error", `There is no tool "${call.name}". The tools are: ${[...tools.keys()].join(", ")}.`);
+  if (!tool)
+    return finish("error", `There is no tool "${call.name}" here. The tools are: ${[...tools.keys()].join(", ")}.`);
+  const limit = callLimitOf(run.options);
+  if (callsOf(run.journal.entries).findIndex((each) => each.call.id === call.id) >= limit) {
+    return finish("skipped", `This run has had its ${limit} tool calls. Answer with what you have.`);
+  }
   try {
     return await planWith(tool, progress, run);
   } catch (error) {
@@ -39,7 +48,7 @@ export async function planCall(progress: CallProgress, tools: Map<string, Tool>,
   }
 }
 
-async function planWith(tool: Tool, progress: CallProgress, run: RunContext): Promise<Plan> {
+async function planWith(tool: Tool, progress: CallProgress, run: Run): Promise<Plan> {
   const { call, outcome, startedWith } = progress;
   const given = startedWith ?? progress.args ?? readArguments(call.arguments);
   if (!given) return finish("error", "The arguments are not a JSON object. Correct them and call again.");
@@ -47,7 +56,17 @@ async function planWith(tool: Tool, progress: CallProgress, run: RunContext): Pr
   const isCleared = outcome?.kind === "approved" || startedWith !== undefined;
   const willBeShown = !isCleared && Boolean(needsInput || tool.approval || tool.external);
   const schema = needsInput ? parametersFor("model", tool) : tool.parameters;
-  const checked = await (willBeShown ? settleArgs : checkArgs)(schema, needsInput ? unasked(tool, given) : given);
+  const check = (args: Args): Promise<Checked> => (willBeShown ? settleArgs : checkArgs)(schema, args);
+  let checked = await check(needsInput ? unasked(tool, given) : given);
+  if (checked.kind === "valid" && !needsInput && hasHook(run.options, "beforeCall")) {
+    const vetted = await vet(run.options, structuredClone(checked.args), (hook, args) =>
+      hook.beforeCall?.({ name: tool.name, args }, run.context),
+    );
+    if (vetted.kind === "block")
+      return finish("denied", `This call was blocked, so it did not run. ${vetted.message ?? ""}`.trim());
+    // What has been approved is what runs.
+    if (!isCleared) checked = await check(argsSchema.parse(vetted.value));
+  }
   if (checked.kind === "invalid") {
     return finish("error", `Invalid arguments: ${describeIssues(checked.issues)}. Correct them and call again.`);
   }
@@ -56,7 +75,7 @@ async function planWith(tool: Tool, progress: CallProgress, run: RunContext): Pr
   if (needsInput) return wait({ kind: "input", ...about(), schema: toJsonSchema(parametersFor("person", tool)) });
   if (tool.question) return wait({ kind: "question", ...about(), schema: toJsonSchema(tool.question(args)) });
   const policy = tool.approval === true ? {} : tool.approval;
-  if (policy && !isCleared && (await policy.when?.(value, run)) !== false) {
+  if (policy && !isCleared && (await policy.when?.(value, run.context)) !== false) {
     const replaces = outcome?.kind === "edited" ? progress.pause?.id : undefined;
     return wait({ ...about(policy.expiresIn), ...approvalTerms(tool, policy), ...(replaces && { replaces }) });
   }
@@ -97,12 +116,12 @@ function approvalTerms(
   policy: ApprovalPolicy,
 ): Omit<Extract<Pause, { kind: "approval" }>, keyof PauseBasics> {
   const { approvers = ["requester"], quorum = 1, excludeRequester = false } = policy;
-  return { kind: "approval", schema: toJsonSchema(tool.parameters), approvers, quorum, excludeRequester, votes: [] };
+  return { kind: "approval", schema: schemaOf(tool), approvers, quorum, excludeRequester, votes: [] };
 }
 
 export const interrupted =
   "This call was interrupted, and whether it took effect is unknown. Do not make it again; tell the user to check.";
-const outdated = "The tool was changed or removed while this call waited, so it did not run.";
+const outdated = "The tool was changed, removed or closed to this user while the call waited, so it did not run.";
 
 function resultOfOutcome(outcome: Outcome): Plan | undefined {
   switch (outcome.kind) {

@@ -1,11 +1,12 @@
 import type { Args } from "./arguments.ts";
-import type { CallResult, Ending, Entry, EntryOf } from "./entries.ts";
-import type { ToolCall } from "./message.ts";
+import type { Citation } from "./citations.ts";
+import type { CallResult, Ending, Entry, EntryOf, Reply } from "./entries.ts";
 import type { Outcome, Pause } from "./pause.ts";
+import type { RunStatus } from "./store.ts";
 
 /** All that the journal says about one tool call. */
 export interface CallProgress {
-  call: ToolCall;
+  call: Reply["toolCalls"][number];
   /** Set once a person has supplied, edited or approved the arguments. */
   args?: Args;
   /** The latest pause, which is open until it has an outcome. */
@@ -26,7 +27,7 @@ export function roundsOf(entries: readonly Entry[]): Round[] {
   const callOf = (id: string): CallProgress | undefined => rounds.at(-1)?.calls.find(({ call }) => call.id === id);
   for (const entry of entries) {
     if (entry.type === "reply") rounds.push({ reply: entry, calls: entry.toolCalls.map((call) => ({ call })) });
-    if (entry.type === "input" || entry.type === "reply" || entry.type === "ended") continue;
+    if (entry.type !== "paused" && !("callId" in entry)) continue;
     const progress = callOf(entry.type === "paused" ? entry.pause.callId : entry.callId);
     if (!progress) continue;
     if (entry.type === "call-started") progress.startedWith = entry.args;
@@ -40,8 +41,46 @@ export function roundsOf(entries: readonly Entry[]): Round[] {
   return rounds;
 }
 
+export function callsOf(entries: readonly Entry[]): CallProgress[] {
+  return roundsOf(entries).flatMap(({ calls }) => calls);
+}
+
+export interface ToolCallResult {
+  id: string;
+  name: string;
+  /** Empty if the model's could not be used. */
+  args: Args;
+  status: CallResult["status"] | "running" | "waiting";
+  result?: string;
+  /** How long the tool ran. */
+  ms?: number;
+}
+
+export function describeCall({ call, args, startedWith, pause, outcome, result }: CallProgress): ToolCallResult {
+  const described = { id: call.id, name: call.name, args: startedWith ?? args ?? pause?.args ?? {} };
+  if (result) return { ...described, status: result.status, result: result.content, ms: result.ms };
+  return { ...described, status: pause && !outcome ? "waiting" : "running" };
+}
+
+export function sourcesOf(entries: readonly Entry[]): Citation[] {
+  return entries.flatMap((entry) => {
+    if (entry.type === "source") return [entry.source];
+    return (entry.type === "call-finished" && entry.sources) || [];
+  });
+}
+
+/** What a round that ends its run has to say: the reply, or the results of the calls that stop the run. */
+export function answerOf({ reply, calls }: Round): string {
+  if (calls.length === 0) return reply.content;
+  return calls.flatMap(({ result }) => (result?.isFinal ? [result.content] : [])).join("\n\n");
+}
+
+export function statusOf(entries: readonly Entry[]): RunStatus {
+  return endingOf(entries)?.status ?? (nextStep(entries).kind === "wait" ? "paused" : "running");
+}
+
 export function endingOf(entries: readonly Entry[]): Ending | undefined {
-  const last = entries.at(-1);
+  const last = entries.findLast(({ type }) => type !== "events");
   return last?.type === "ended" ? last : undefined;
 }
 
@@ -56,7 +95,8 @@ export function openPauses(entries: readonly Entry[]): Pause[] {
 export type NextStep =
   | { kind: "ask-model" }
   | { kind: "call-tools"; calls: CallProgress[] }
-  | { kind: "conclude"; reply: EntryOf<"reply"> }
+  | { kind: "reformat"; request: EntryOf<"reformat"> }
+  | { kind: "conclude"; round: Round }
   | { kind: "wait" }
   | { kind: "over" };
 
@@ -65,9 +105,13 @@ export function nextStep(entries: readonly Entry[]): NextStep {
   if (endingOf(entries)) return { kind: "over" };
   const round = roundsOf(entries).at(-1);
   if (!round) return { kind: "ask-model" };
-  if (round.calls.length === 0) return { kind: "conclude", reply: round.reply };
+  const request = entries.findLast(({ type }) => type === "reply" || type === "reformat");
+  if (request?.type === "reformat") return { kind: "reformat", request };
+  if (round.calls.length === 0) return { kind: "conclude", round };
   const unfinished = round.calls.filter(({ result }) => !result);
-  if (unfinished.length === 0) return { kind: "ask-model" };
+  if (unfinished.length === 0) {
+    return round.calls.some(({ result }) => result?.isFinal) ? { kind: "conclude", round } : { kind: "ask-model" };
+  }
   const calls = unfinished.filter(({ pause, outcome }) => !pause || outcome);
   return calls.length > 0 ? { kind: "call-tools", calls } : { kind: "wait" };
 }

@@ -1,57 +1,76 @@
-import type { Args } from "./arguments.ts";
-import type { CallResult, Entry } from "./entries.ts";
-import type { Message } from "./message.ts";
+import type { Citation } from "./citations.ts";
+import { inputOf, type StoredEvent, type UnreadMedia } from "./entries.ts";
+import { hasHook } from "./hooks.ts";
+import type { Json, Media, Message } from "./message.ts";
+import { type Metrics, metricsOf } from "./metrics.ts";
+import { outputOf } from "./output.ts";
 import type { Pause } from "./pause.ts";
-import { type CallProgress, endingOf, openPauses, roundsOf } from "./progress.ts";
-import { type Reader, transcriptOf } from "./transcript.ts";
+import { callsOf, describeCall, endingOf, openPauses, type ToolCallResult } from "./progress.ts";
+import type { Run } from "./run.ts";
+import { shownOf } from "./shown.ts";
+import { transcriptOf } from "./transcript.ts";
 
-export interface ToolCallResult {
-  id: string;
-  name: string;
-  /** Empty if the model's could not be used. */
-  args: Args;
-  status: CallResult["status"] | "running" | "waiting";
-  result?: string;
-}
+export type { ToolCallResult };
 
-export interface Metrics {
-  inputTokens: number;
-  outputTokens: number;
-  totalTokens: number;
-}
-
-export interface RunResult {
-  status: "completed" | "paused" | "cancelled" | "blocked";
-  /** The model's latest text. */
-  content: string;
+interface RunRecord {
   runId: string;
   sessionId: string;
+  userId: string;
+  /** Who gave the latest reply, which may be a fallback. */
+  model: string;
+  provider: string;
+  createdAt: Date;
+  metadata: Record<string, Json>;
   /** This run's own, without the system message and the history. */
   messages: Message[];
   toolCalls: ToolCallResult[];
   pauses: Pause[];
   metrics: Metrics;
+  /** Made by the model or by tools. */
+  media: Media[];
+  /** The sources that the text cites as `[n]`. */
+  citations: Citation[];
+  /** Attachments that the model could not take. */
+  unread: UnreadMedia[];
+  /** Empty unless `trace.events` is set. */
+  events: StoredEvent[];
 }
 
-export function describeCall({ call, args, startedWith, pause, outcome, result }: CallProgress): ToolCallResult {
-  const described = { id: call.id, name: call.name, args: startedWith ?? args ?? pause?.args ?? {} };
-  if (result) return { ...described, status: result.status, result: result.content };
-  return { ...described, status: pause && !outcome ? "waiting" : "running" };
-}
+export type RunResult<Output = string> = RunRecord &
+  (
+    | { status: "completed"; content: Output }
+    /** `content` is the model's latest text, or the message of the hook that blocked the run. */
+    | { status: "paused" | "cancelled" | "blocked"; content: string }
+  );
 
-export function resultOf(
-  run: Pick<RunResult, "runId" | "sessionId" | "status">,
-  entries: readonly Entry[],
-  reader: Reader,
-): RunResult {
-  const rounds = roundsOf(entries);
-  const sum = (key: keyof Metrics): number => rounds.reduce((total, { reply }) => total + reply.usage[key], 0);
-  return {
-    ...run,
-    content: endingOf(entries)?.draft ?? rounds.at(-1)?.reply.content ?? "",
-    messages: transcriptOf(entries, reader),
-    toolCalls: rounds.flatMap((round) => round.calls).map(describeCall),
-    pauses: openPauses(entries),
-    metrics: { inputTokens: sum("inputTokens"), outputTokens: sum("outputTokens"), totalTokens: sum("totalTokens") },
+export async function resultOf(run: Run, status: RunResult["status"]): Promise<RunResult<unknown>> {
+  const { options, context, journal, reader } = run;
+  const { entries } = journal;
+  const input = inputOf(entries);
+  const ending = endingOf(entries);
+  const reply = entries.findLast((entry) => entry.type === "reply");
+  const { media, citations, unread } = shownOf(run, 0);
+  const record: RunRecord = {
+    runId: context.runId,
+    sessionId: context.sessionId,
+    userId: context.userId,
+    model: reply?.model ?? context.model.id,
+    provider: reply?.provider ?? context.model.provider,
+    createdAt: new Date(input.at),
+    metadata: input.metadata ?? {},
+    messages: input.isRefused ? [] : transcriptOf(entries, reader),
+    toolCalls: callsOf(entries).map(describeCall),
+    pauses: openPauses(entries).map((pause) => structuredClone(pause)),
+    metrics: metricsOf(entries),
+    media,
+    citations,
+    unread,
+    events: entries.flatMap((entry) => (entry.type === "events" ? entry.events : [])),
   };
+  const isUnvetted = status === "blocked" || (status !== "completed" && hasHook(options, "after"));
+  const content = ending?.content ?? (isUnvetted ? "" : (ending?.draft ?? reply?.content ?? ""));
+  if (status !== "completed" || !ending?.isStructured) return { ...record, status, content };
+  const value: unknown = JSON.parse(content);
+  const parsed = await outputOf(options)?.schema.safeParseAsync(value);
+  return { ...record, status, content: parsed?.success ? parsed.data : value };
 }

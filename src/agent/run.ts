@@ -1,14 +1,21 @@
+import { setMaxListeners } from "node:events";
 import type { Place } from "./audience.ts";
-import type { RunContext } from "./context.ts";
+import { checkOptions } from "./check-options.ts";
+import { type Source, Sources } from "./citations.ts";
+import type { RunContext, State } from "./context.ts";
 import { inputOf, type RunInput } from "./entries.ts";
-import type { RunEvent } from "./events.ts";
+import { RingiError } from "./errors.ts";
+import type { EventBody, RunEvent } from "./events.ts";
+import { HistoryWindow } from "./history.ts";
 import { Journal } from "./journal.ts";
 import { type Log, silentLog } from "./log.ts";
-import type { Message } from "./message.ts";
-import type { AgentOptions } from "./options.ts";
+import { type AgentOptions, modelOf } from "./options.ts";
+import { endingOf, sourcesOf } from "./progress.ts";
 import type { Speaker } from "./speaker.ts";
+import { SessionState } from "./state.ts";
 import type { SessionStore } from "./store.ts";
-import { historyMessages, type Reader, transcriptOf } from "./transcript.ts";
+import { EventRecorder } from "./trace.ts";
+import { type Reader, transcriptOf } from "./transcript.ts";
 
 export interface RunRequest {
   runId: string;
@@ -16,6 +23,8 @@ export interface RunRequest {
   sessions: SessionStore;
   /** Ignored if the run has begun before. */
   input?: RunInput;
+  /** Set in the session's state as the run begins. */
+  state?: State;
   /** As they are now, for a run that goes on later. */
   speaker?: Speaker;
   place?: Place;
@@ -24,7 +33,7 @@ export interface RunRequest {
   /** Leaves the run as it is, for another worker to go on with. */
   handover?: AbortSignal;
   log?: Log;
-  onEvent?(event: RunEvent): void;
+  onEvent?(event: RunEvent<unknown>): void;
 }
 
 /** One process's hold on a run, from reading its journal until it pauses or ends. */
@@ -33,44 +42,104 @@ export interface Run {
   readonly context: RunContext;
   readonly journal: Journal;
   readonly reader: Reader;
+  readonly window: HistoryWindow;
+  readonly state: SessionState;
+  readonly sources: Sources;
+  readonly recorder: EventRecorder | undefined;
   readonly handover: AbortSignal | undefined;
-  readonly watchers: ((event: RunEvent) => void)[];
+  readonly watchers: ((event: RunEvent<unknown>) => void)[];
   /** The text of the reply that is streaming now. */
   draft: string;
-  /** The session's state as last saved, in JSON. */
-  savedState: string;
+  /** Whether the input is past the hooks. A stored one is. */
+  isAdmitted: boolean;
 }
 
 export async function openRun(options: AgentOptions, request: RunRequest): Promise<Run> {
+  checkOptions(options);
   const { runId, sessionId, sessions, handover, onEvent } = request;
-  const { state = {}, history, entries } = await sessions.load(sessionId, runId, options.history?.runs ?? 20);
-  const journal = new Journal(sessions, { runId, sessionId }, entries);
-  if (entries.length === 0 && request.input) journal.add({ type: "input", ...request.input });
+  const { runs = 20, tokens = 32_000 } = options.history ?? {};
+  const stored = await sessions.load(sessionId, runId, runs + 1);
+  const isAdmitted = stored.entries.length > 0;
+  const state = new SessionState(options.state, stored.state, isAdmitted ? undefined : request.state);
+  const recorder = endingOf(stored.entries) ? undefined : EventRecorder.for(options);
+  const journal = new Journal(sessions, { runId, sessionId }, stored.entries, recorder);
+  if (!isAdmitted) {
+    if (!request.input)
+      throw new RingiError("not_found", `There is no run ${runId}; its session may have been cleared.`);
+    journal.add({ type: "input", ...request.input }, state.takeChange());
+  }
   const input = inputOf(journal.entries);
   const { speaker = input.speaker, place = input.place } = request;
   const reader = { account: speaker.account, place };
-  const earlier = historyMessages(history, reader, options.history?.tokens ?? 32_000);
-  const watchers = onEvent ? [onEvent] : [];
-  const context: RunContext = {
+  const situation = { runId, sessionId, userId: speaker.userId, reader, sessions };
+  const parts = {
+    options,
+    journal,
+    reader,
+    window: new HistoryWindow(situation, stored.history, { runs, tokens }),
+    state,
+    sources: new Sources(sourcesOf(journal.entries)),
+    recorder,
+    handover,
+    watchers: onEvent ? [onEvent] : [],
+  };
+  return { ...parts, context: contextOf(parts, request, speaker), draft: "", isAdmitted };
+}
+
+type Parts = Omit<Run, "context" | "draft" | "isAdmitted">;
+
+function contextOf(parts: Parts, request: RunRequest, speaker: Speaker): RunContext {
+  const { options, journal, reader, window, state, recorder, watchers } = parts;
+  const { runId, sessionId } = request;
+  const log = options.trace?.log ?? request.log ?? silentLog;
+  return {
     runId,
     sessionId,
     userId: speaker.userId,
     speaker,
-    place,
-    input,
-    state,
-    signal: eitherSignal(request.signal, handover),
-    log: options.log ?? request.log ?? silentLog,
-    messages: (): Message[] => [...earlier, ...transcriptOf(journal.entries, reader)],
-    emit(body) {
-      const event = { ...body, runId, sessionId };
-      for (const watch of watchers) watch(event);
+    place: reader.place,
+    get input(): RunContext["input"] {
+      return inputOf(journal.entries);
+    },
+    get context(): RunContext["context"] {
+      return inputOf(journal.entries).context ?? {};
+    },
+    get state(): State {
+      return state.current;
+    },
+    model: modelOf(options),
+    history: window,
+    signal: eitherSignal(request.signal, request.handover),
+    log,
+    messages: () => [...window.messages, ...transcriptOf(journal.entries, reader)],
+    cite: (source) => citeForRun(parts, source),
+    emit(body: EventBody): void {
+      if (!("result" in body || "error" in body)) recorder?.record(body);
+      if (watchers.length === 0) return;
+      const event = { runId, sessionId, ...body };
+      for (const watch of watchers) {
+        try {
+          watch(event);
+        } catch (err) {
+          // A listener's fault must not come between a tool's effect and its record.
+          log.error({ runId, err }, "An event listener failed");
+        }
+      }
     },
   };
-  return { options, context, journal, reader, handover, watchers, draft: "", savedState: JSON.stringify(state) };
+}
+
+/** A source from outside a call, as from `recall`, is stored by itself. */
+function citeForRun({ sources, journal }: Parts, source: Source): number {
+  const citation = sources.add(source);
+  const isStored = sourcesOf(journal.entries).some(({ number }) => number === citation.number);
+  if (!isStored && !endingOf(journal.entries)) journal.add({ type: "source", source: citation });
+  return citation.number;
 }
 
 function eitherSignal(first: AbortSignal | undefined, second: AbortSignal | undefined): AbortSignal {
-  if (first && second) return AbortSignal.any([first, second]);
-  return first ?? second ?? new AbortController().signal;
+  const signal = first && second ? AbortSignal.any([first, second]) : (first ?? second ?? new AbortController().signal);
+  // Each parallel call listens, and Node would take more than ten for a leak.
+  setMaxListeners(0, signal);
+  return signal;
 }

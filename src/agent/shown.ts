@@ -1,25 +1,86 @@
-import { endingOf, roundsOf } from "./progress.ts";
-import { describeCall, type ToolCallResult } from "./result.ts";
+import { type Citation, citedIn } from "./citations.ts";
+import { type Entry, inputOf, type UnreadMedia } from "./entries.ts";
+import { hasHook } from "./hooks.ts";
+import type { Media } from "./message.ts";
+import { callsOf, describeCall, endingOf, sourcesOf, type ToolCallResult } from "./progress.ts";
+import { readable } from "./readable.ts";
 import type { Run } from "./run.ts";
 
+export interface ShownCall extends ToolCallResult {
+  /** The thread is to see its arguments and result. Otherwise they are left empty. */
+  detailed: boolean;
+}
+
 export interface Shown {
+  /** Markdown. For a blocked run, the hook's message, if it gave one. */
   text: string;
-  calls: ToolCallResult[];
+  calls: ShownCall[];
+  /** Made by the model or by tools, to be uploaded. */
+  media: Media[];
+  /** The sources that the text cites as `[n]`. */
+  citations: Citation[];
+  /** Keys that tools have left for the thread, each once. */
+  notes: string[];
+  /** Attachments that the model could not take. */
+  unread: UnreadMedia[];
 }
 
 /**
  * What people may be shown of a run, from one of its entries on. It is read off the journal, so it comes out the same
  * after a crash.
  */
-export function shownOf({ journal: { entries }, draft }: Run, from: number): Shown {
+export function shownOf(run: Run, from: number): Shown {
+  const { entries } = run.journal;
   const recent = entries.slice(from);
-  const texts = recent.flatMap((entry) => (entry.type === "reply" ? [entry.content] : []));
-  const touched = new Set(
-    recent.flatMap((entry) => (/^call-/.test(entry.type) && "callId" in entry ? [entry.callId] : [])),
-  );
-  const calls = roundsOf(entries).flatMap((round) => round.calls.filter(({ call }) => touched.has(call.id)));
+  const ending = endingOf(entries);
+  const isVetted = hasHook(run.options, "after");
+  const isHeld = isVetted && ending?.status !== "completed";
+  const text = isVetted || run.options.output || ending?.isStructured ? finalText(entries) : runningText(run, recent);
+  // What was held back before a pause is due once the answer has passed.
+  const made = isHeld ? [] : isVetted ? entries : recent;
+  const isReworded = ending?.content !== undefined;
   return {
-    text: [...texts, endingOf(entries)?.draft ?? draft].filter((text) => text.trim()).join("\n\n"),
-    calls: calls.map(describeCall),
+    text,
+    calls: shownCalls(entries, recent, isHeld),
+    media: made.flatMap((entry) => mediaOf(entry, isReworded)),
+    citations: citedIn(text, sourcesOf(entries)),
+    notes: [...new Set(recent.flatMap((entry) => (entry.type === "call-finished" && entry.notes) || []))],
+    unread: (from === 0 && inputOf(entries).unread) || [],
   };
+}
+
+function finalText(entries: readonly Entry[]): string {
+  const ending = endingOf(entries);
+  if (ending?.status !== "completed") return ending?.content ?? "";
+  const content = ending.content ?? entries.findLast((entry) => entry.type === "reply")?.content ?? "";
+  return ending.isStructured ? readable(JSON.parse(content)) : content;
+}
+
+function runningText({ journal, draft }: Run, recent: readonly Entry[]): string {
+  const ending = endingOf(journal.entries);
+  const isReplaced = ending?.status === "blocked" || ending?.content !== undefined;
+  const replies = recent.filter((entry) => entry.type === "reply");
+  const texts = replies.filter(({ toolCalls }) => !isReplaced || toolCalls.length > 0).map(({ content }) => content);
+  return [...texts, ending?.content ?? ending?.draft ?? draft].filter((text) => text.trim()).join("\n\n");
+}
+
+function mediaOf(entry: Entry, isReworded: boolean): Media[] {
+  // Speech would still say what the text no longer does.
+  if (entry.type === "reply") return entry.media?.filter(({ kind }) => !isReworded || kind !== "audio") ?? [];
+  return (entry.type === "call-finished" && entry.mediaFor !== "model" && entry.media) || [];
+}
+
+function shownCalls(entries: readonly Entry[], recent: readonly Entry[], isHeld: boolean): ShownCall[] {
+  const touched = new Set(
+    recent.flatMap((entry) => (entry.type === "call-started" || entry.type === "call-finished" ? [entry.callId] : [])),
+  );
+  return callsOf(entries).flatMap((progress): ShownCall[] => {
+    const show = progress.result?.show ?? progress.call.show;
+    const { args, result, ...call } = describeCall(progress);
+    // People must hear of an unknown outcome, however the tool is shown.
+    if (!touched.has(call.id) || (show === "hidden" && call.status !== "unknown")) return [];
+    return [
+      show === "detail" && !isHeld ? { ...call, args, result, detailed: true } : { ...call, args: {}, detailed: false },
+    ];
+  });
 }

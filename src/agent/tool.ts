@@ -1,7 +1,10 @@
 import { z } from "zod";
+import { type Only, onlySchema } from "./access.ts";
 import type { RunContext, State } from "./context.ts";
 import { type Duration, toMs } from "./duration.ts";
+import { type Visibility, visibilitySchema } from "./entries.ts";
 import { RingiError } from "./errors.ts";
+import type { JsonSchema } from "./model.ts";
 
 export interface ApprovalPolicy<Args = unknown> {
   /**
@@ -22,13 +25,21 @@ export interface ApprovalPolicy<Args = unknown> {
 export interface ToolContext<S extends State = State> extends RunContext<S> {
   /** The same on every attempt at this call. Pass it to an API that takes one. */
   readonly idempotencyKey: string;
+  /** Change it in place. It is saved with the call's result, or undone if the call fails. */
+  readonly state: S;
+  /** Leaves a short note for the thread, by a key that chat translates, such as `memory-updated`. */
+  note(key: string): void;
+  /** Has chat show this call's arguments and result. */
+  showInDetail(): void;
 }
 
-interface ToolSettings<Parameters extends z.ZodObject> {
+interface ToolSettings<Parameters extends z.ZodObject, S extends State = State> {
   /** Letters, digits, `_` and `-`, at most 64. */
   name: string;
   description: string;
   parameters?: Parameters;
+  /** What the model is shown in place of `parameters`. Without those, any object is passed on unchecked. */
+  jsonSchema?: JsonSchema;
   approval?: boolean | ApprovalPolicy<z.output<Parameters>>;
   /** A person fills in these fields, or all of them. The model does not see them. */
   askUser?: true | (keyof z.input<Parameters> & string)[];
@@ -36,9 +47,20 @@ interface ToolSettings<Parameters extends z.ZodObject> {
   idempotent?: boolean;
   /** Its calls are the speaker's own business: other people's prompts get a placeholder. */
   personal?: boolean;
+  /** For other people and in other places, the tool does not exist. Limiting it to people makes it `personal`. */
+  only?: Only;
+  /** Types `run.state`. Calls to such tools take turns. */
+  state?: z.ZodObject & z.ZodType<S>;
+  /** Over `limits.toolTime`. */
+  timeout?: Duration;
+  /** Over `limits.resultLength`. */
+  resultLength?: number;
+  /** Its result is the run's answer, and the model is not asked again. */
+  stopAfter?: boolean;
+  show?: Visibility;
 }
 
-export type ToolOptions<Parameters extends z.ZodObject, S extends State = State> = ToolSettings<Parameters> &
+export type ToolOptions<Parameters extends z.ZodObject, S extends State = State> = ToolSettings<Parameters, S> &
   (
     | { execute(args: z.output<Parameters>, run: ToolContext<S>): unknown; external?: undefined }
     /** The run pauses until the host program supplies the result. */
@@ -59,12 +81,20 @@ export interface Tool extends Omit<ToolSettings<z.ZodObject>, "approval" | "askU
 export function tool<Parameters extends z.ZodObject = z.ZodObject<Record<never, never>>, S extends State = State>(
   options: ToolOptions<Parameters, S>,
 ): Tool {
-  return checkTool({ ...options, parameters: options.parameters ?? z.object({}) });
+  return checkTool({ ...options, parameters: options.parameters ?? (options.jsonSchema ? anyObject : noFields) });
 }
+
+const noFields = z.object({});
+const anyObject = z.looseObject({});
+const toolKeys = new Set(
+  `name description parameters jsonSchema approval askUser idempotent personal only state timeout resultLength stopAfter
+  show execute external question`.split(/\s+/),
+);
+const policyKeys = new Set(["approvers", "quorum", "excludeRequester", "expiresIn", "when"]);
 
 /** Refuses, where it is declared, a tool that could only fail later. Config files may be plain JavaScript. */
 export function checkTool(candidate: Tool): Tool {
-  const problem = findProblem(candidate);
+  const problem = findProblem(candidate) ?? findSettingProblem(candidate);
   if (problem) throw new RingiError("invalid_config", `Tool ${JSON.stringify(candidate.name)}: ${problem}.`);
   return candidate;
 }
@@ -81,7 +111,27 @@ function findProblem({ name, parameters, execute, external, question, askUser, a
   return typeof approval === "object" ? findPolicyProblem(name, approval) : undefined;
 }
 
+function findSettingProblem(tool: Tool): string | undefined {
+  const { name, description, timeout, resultLength = 1, only, show, state, jsonSchema, askUser } = tool;
+  if (timeout !== undefined) toMs(timeout, `timeout of ${name}`);
+  if (typeof description !== "string") return "give it a description";
+  if (!Number.isInteger(resultLength) || resultLength < 1) return "resultLength must be a whole number from 1";
+  if (only !== undefined && !onlySchema.safeParse(only).success) return "only takes the lists people and channels";
+  if (show !== undefined && !visibilitySchema.safeParse(show).success) return 'show is "hidden", "name" or "detail"';
+  if (state !== undefined && !(state instanceof z.ZodObject)) return "state must be a zod 4 object";
+  if (jsonSchema && askUser) return "askUser needs zod parameters, and cannot go with jsonSchema";
+  return findStrayKey(tool, toolKeys);
+}
+
+/** A misspelt `approval` would let the tool run unasked. */
+function findStrayKey(given: object, known: Set<string>): string | undefined {
+  for (const key in given) if (!known.has(key)) return `unknown key "${key}" (the keys are ${[...known].join(", ")})`;
+  return undefined;
+}
+
 function findPolicyProblem(name: string, policy: ApprovalPolicy): string | undefined {
+  const stray = findStrayKey(policy, policyKeys);
+  if (stray) return `approval has an ${stray}`;
   const { approvers = ["requester"], quorum = 1, excludeRequester, expiresIn } = policy;
   if (expiresIn !== undefined) toMs(expiresIn, `approval.expiresIn of ${name}`);
   if (!Number.isInteger(quorum) || quorum < 1) return "approval.quorum must be a whole number from 1";

@@ -1,6 +1,9 @@
+import { type Only, permits } from "./access.ts";
 import type { RunContext } from "./context.ts";
+import type { Visibility } from "./entries.ts";
 import { RingiError } from "./errors.ts";
 import type { AgentOptions } from "./options.ts";
+import type { RunResult } from "./result.ts";
 import type { Store } from "./store.ts";
 import type { Tool } from "./tool.ts";
 
@@ -11,15 +14,26 @@ export interface Toolkit {
   tools(): Tool[] | Promise<Tool[]>;
   /** The same for every run, so that it can stay in the provider's prompt cache. */
   readonly instructions?: string;
-  /** Text for this run's prompt alone. It is never stored. */
+  /** For other people and in other places, the toolkit takes no part in a run. */
+  readonly only?: Only;
+  /** Text for this run's prompt alone. It is never stored, though the sources that it cites are. */
   recall?(run: RunContext): Promise<string | undefined>;
+  /** How chat shows the run's next calls, to any tool that has no `show` of its own. */
+  showCalls?(run: RunContext): Visibility | undefined;
+  /**
+   * Awaited once a completed, cancelled or blocked run is saved. It is called again if the run is driven again after a
+   * crash, so it must be safe to repeat. If it throws, that is logged and the result stands.
+   */
+  afterRun?(run: RunContext, result: RunResult<unknown>): void | Promise<void>;
   /** Called when the agent is given a store. */
   attach?(store: Store): void;
   /** Releases processes and connections. */
   close?(): Promise<void>;
 }
 
-function isToolkit(item: Tool | Toolkit): item is Toolkit {
+type Asker = Pick<RunContext, "speaker" | "place">;
+
+export function isToolkit(item: Tool | Toolkit): item is Toolkit {
   return "tools" in item;
 }
 
@@ -27,16 +41,26 @@ export function toolkitsOf({ tools = [], memory, knowledge }: AgentOptions): Too
   return [...tools.filter(isToolkit), memory, knowledge].filter((toolkit) => toolkit !== undefined);
 }
 
-/** Every tool of an agent, by name. */
-export async function toolsOf(options: AgentOptions): Promise<Map<string, Tool>> {
+export function toolkitsFor(options: AgentOptions, asker: Asker): Toolkit[] {
+  return toolkitsOf(options).filter(({ only }) => permits(only, asker));
+}
+
+/** Every tool of an agent by name, or those that `asker` may use where they are. */
+export async function toolsOf(options: AgentOptions, asker?: Asker): Promise<Map<string, Tool>> {
   const single = (options.tools ?? []).filter((item): item is Tool => !isToolkit(item));
-  const bundled = await Promise.all(toolkitsOf(options).map((toolkit) => toolkit.tools()));
+  const bundled = await Promise.all((asker ? toolkitsFor(options, asker) : toolkitsOf(options)).map(toolsIn));
   const tools = new Map<string, Tool>();
   for (const tool of [...single, ...bundled.flat()]) {
+    if (asker && !permits(tool.only, asker)) continue;
     if (tools.has(tool.name)) {
       throw new RingiError("invalid_config", `Two tools are named "${tool.name}"; rename or remove one.`);
     }
     tools.set(tool.name, tool);
   }
   return tools;
+}
+
+async function toolsIn(toolkit: Toolkit): Promise<Tool[]> {
+  const tools = await toolkit.tools();
+  return toolkit.only?.people ? tools.map((tool) => ({ ...tool, personal: true })) : tools;
 }

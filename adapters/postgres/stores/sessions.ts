@@ -2,14 +2,31 @@ import { audienceOf } from "../../../src/agent/audience.ts";
 import { auditOfJournal } from "../../../src/agent/audit.ts";
 import type { State } from "../../../src/agent/context.ts";
 import { inputOf, parseEntry } from "../../../src/agent/entries.ts";
-import { statusOf } from "../../../src/agent/journal.ts";
-import type { Appending, LoadedSession, SessionStore, StoredRun } from "../../../src/agent/store.ts";
+import { statusOf } from "../../../src/agent/progress.ts";
+import {
+  type Appending,
+  type LoadedSession,
+  light,
+  type PersonScope,
+  type RunFilter,
+  runsWithMedia,
+  type SessionStore,
+  type StoredRun,
+} from "../../../src/agent/store.ts";
 import type { Sql } from "../database.ts";
 import { auditParam, insertAudit } from "./audit.ts";
 
-const runJson = `json_build_object(
-  'id', run.id, 'sessionId', run.session_id,
-  'entries', (SELECT json_agg(entry ORDER BY seq) FROM ringi.entries WHERE run_id = run.id))`;
+/** The row `run` with its entries, which are whole where the condition holds and light elsewhere. */
+function runJson(isWhole: string): string {
+  return `json_build_object('id', run.id, 'sessionId', run.session_id, 'entries', (
+    SELECT json_agg(CASE WHEN ${isWhole} THEN entry ELSE coalesce(light, entry) END ORDER BY seq)
+    FROM ringi.entries WHERE run_id = run.id))`;
+}
+
+function positionOf(runId: string, otherwise: "first" | "last"): string {
+  const bound = otherwise === "first" ? "0" : "9223372036854775807";
+  return `coalesce((SELECT position FROM ringi.runs WHERE id = ${runId}), ${bound})`;
+}
 
 interface RunRow {
   id: string;
@@ -31,11 +48,10 @@ export class PostgresSessions implements SessionStore {
     const [row] = await this.#sql.query<{ state: State | null; own: RunRow | null; history: RunRow[] | null }>(
       `SELECT
          (SELECT state FROM ringi.states WHERE session_id = $1) AS state,
-         (SELECT ${runJson} FROM ringi.runs run WHERE id = $2) AS own,
-         (SELECT json_agg(${runJson} ORDER BY position) FROM (
-            SELECT * FROM ringi.runs
-            WHERE session_id = $1
-              AND position < coalesce((SELECT position FROM ringi.runs WHERE id = $2), 9223372036854775807)
+         (SELECT ${runJson("true")} FROM ringi.runs run WHERE id = $2) AS own,
+         (SELECT json_agg(${runJson(`run.age <= ${runsWithMedia}`)} ORDER BY position) FROM (
+            SELECT *, row_number() OVER (ORDER BY position DESC) AS age FROM ringi.runs
+            WHERE session_id = $1 AND position < ${positionOf("$2", "last")}
             ORDER BY position DESC LIMIT $3) run) AS history`,
       [sessionId, runId, historyRuns],
     );
@@ -47,16 +63,47 @@ export class PostgresSessions implements SessionStore {
   }
 
   async run(runId: string): Promise<StoredRun | undefined> {
-    const [row] = await this.#sql.query<{ run: RunRow }>(`SELECT ${runJson} AS run FROM ringi.runs run WHERE id = $1`, [
-      runId,
-    ]);
-    return row && parseRun(row.run);
+    const [run] = await this.#runs(`SELECT ${runJson("true")} AS run FROM ringi.runs run WHERE id = $1`, [runId]);
+    return run;
+  }
+
+  list({ sessionId, account, status, after, before, order, limit }: RunFilter): Promise<StoredRun[]> {
+    return this.#runs(
+      `SELECT ${runJson("false")} AS run FROM ringi.runs run
+       WHERE ($1::text IS NULL OR session_id = $1) AND ($2::text IS NULL OR account = $2)
+         AND ($3::text IS NULL OR status = $3)
+         AND position > ${positionOf("$4", "first")} AND position < ${positionOf("$5", "last")}
+       ORDER BY position ${order === "oldest" ? "ASC" : "DESC"} LIMIT $6`,
+      [sessionId, account, status, after, before, limit].map((value) => value ?? null),
+    );
+  }
+
+  ofPerson({ userId, audiences, except, sessions, limit }: PersonScope): Promise<StoredRun[]> {
+    return this.#runs(
+      `WITH own AS (
+         SELECT * FROM ringi.runs
+         WHERE account = ANY (ARRAY(SELECT id FROM ringi.accounts WHERE user_id = $1) || $1::text)
+           AND ($2::text[] IS NULL OR audience = ANY ($2)) AND session_id <> $3 AND status = 'completed'
+         ORDER BY position DESC LIMIT $5)
+       SELECT ${runJson("false")} AS run FROM own run
+       WHERE session_id IN (SELECT session_id FROM own GROUP BY session_id ORDER BY max(position) DESC LIMIT $4)
+       ORDER BY position DESC`,
+      [userId, audiences === "all" ? null : audiences, except, sessions, limit],
+    );
+  }
+
+  async clear(sessionId: string): Promise<void> {
+    await this.#sql.query(
+      `WITH state AS (DELETE FROM ringi.states WHERE session_id = $1) DELETE FROM ringi.runs WHERE session_id = $1`,
+      [sessionId],
+    );
   }
 
   async append(change: Appending): Promise<"appended" | "conflict"> {
     const { speaker, place } = inputOf(change.entries);
     // A bot records requests and votes as they happen, ahead of the journal.
     const audit = auditOfJournal(change).filter((record) => !this.#lease || record.event === "tool");
+    const added = change.entries.slice(change.after);
     const rows = await this.#sql.query(
       `WITH run AS (
          INSERT INTO ringi.runs (id, session_id, account, audience, status, length)
@@ -67,8 +114,9 @@ export class PostgresSessions implements SessionStore {
          WHERE runs.length = $6
          RETURNING id
        ), entries AS (
-         INSERT INTO ringi.entries (run_id, seq, entry)
-         SELECT run.id, $6 + n - 1, entry::json FROM run, unnest($7::text[]) WITH ORDINALITY AS added (entry, n)
+         INSERT INTO ringi.entries (run_id, seq, entry, light)
+         SELECT run.id, $6 + n - 1, entry::json, light::json
+         FROM run, unnest($7::text[], $12::text[]) WITH ORDINALITY AS added (entry, light, n)
        ), state AS (
          INSERT INTO ringi.states (session_id, state) SELECT $2, $8::json FROM run WHERE $8::json IS NOT NULL
          ON CONFLICT (session_id) DO UPDATE SET state = excluded.state
@@ -81,14 +129,19 @@ export class PostgresSessions implements SessionStore {
         audienceOf(place),
         statusOf(change.entries),
         change.after,
-        change.entries.slice(change.after).map((entry) => JSON.stringify(entry)),
+        added.map((entry) => JSON.stringify(entry)),
         change.state ? JSON.stringify(change.state) : null,
         this.#lease?.turnId ?? null,
         this.#lease?.attempt ?? null,
         auditParam(audit),
+        added.map((entry) => (light(entry) === entry ? null : JSON.stringify(light(entry)))),
       ],
     );
     return rows.length > 0 ? "appended" : "conflict";
+  }
+
+  async #runs(statement: string, params: unknown[]): Promise<StoredRun[]> {
+    return (await this.#sql.query<{ run: RunRow }>(statement, params)).map(({ run }) => parseRun(run));
   }
 }
 

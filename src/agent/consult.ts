@@ -1,0 +1,48 @@
+import { unlessAborted } from "./abort.ts";
+import type { Reply } from "./entries.ts";
+import { hasHook } from "./hooks.ts";
+import type { Model, ModelDelta, ModelRequest } from "./model.ts";
+import type { Run } from "./run.ts";
+import { traceReply, traceRequest } from "./trace.ts";
+
+/** One request to a model, with its deltas turned into the run's events. */
+export async function consult(run: Run, model: Model, question: Omit<ModelRequest, "signal">): Promise<Reply> {
+  const { context } = run;
+  const { signal, emit } = context;
+  const isHeld = hasHook(run.options, "after");
+  const began = performance.now();
+  let firstTokenMs: number | undefined;
+  let isReasoning = false;
+  const setReasoning = (now: boolean): void => {
+    if (now !== isReasoning) emit({ type: now ? "reasoning-started" : "reasoning-completed" });
+    isReasoning = now;
+  };
+  const onDelta = (delta: ModelDelta): void => {
+    if (signal.aborted) return;
+    firstTokenMs ??= performance.now() - began;
+    setReasoning(delta.type === "reasoning");
+    if (isHeld) return;
+    if (delta.type === "text") {
+      run.draft += delta.text;
+      emit({ type: "content", text: delta.text });
+    } else if (delta.type === "reasoning") {
+      emit({ type: "reasoning-step", text: delta.text });
+    } else {
+      const { length } = run.draft;
+      run.draft = "";
+      emit({ type: "content-retracted", length });
+    }
+  };
+  traceRequest(run, model, question);
+  try {
+    const answer = await unlessAborted(model.respond({ ...question, signal }, onDelta), signal);
+    signal.throwIfAborted();
+    run.draft = "";
+    const ms = performance.now() - began;
+    const reply = { ...answer, ms, firstTokenMs: firstTokenMs ?? ms };
+    traceReply(run, reply);
+    return reply;
+  } finally {
+    setReasoning(false);
+  }
+}

@@ -1,0 +1,116 @@
+import { z } from "zod";
+import { argsSchema } from "./arguments.ts";
+import { type Place, placeSchema } from "./audience.ts";
+import { findProblem, settings } from "./check-options.ts";
+import type { State } from "./context.ts";
+import type { RunInput } from "./entries.ts";
+import { RingiError } from "./errors.ts";
+import type { RunEvent } from "./events.ts";
+import { isText, loadMedia, type MediaSource } from "./media.ts";
+import type { Json, Media } from "./message.ts";
+import { isTimeZone } from "./prompt.ts";
+
+export interface ContinueOptions<Output = string> {
+  /** Cancels the run. */
+  signal?: AbortSignal;
+  onEvent?(event: RunEvent<Output>): void;
+  /** Who will read the answer. By default the user alone, so all of their memories may be used. */
+  place?: Place;
+  /** Whether the user counts among the `admins` of a tool's `only`. */
+  admin?: boolean;
+}
+
+export interface RunOptions<Output = string> extends ContinueOptions<Output> {
+  /** Without one, the session stands for its user. */
+  userId?: string;
+  /** Without one, the run starts a fresh session. */
+  sessionId?: string;
+  /** Names the speaker in the prompt, for a session that several people share. */
+  userName?: string;
+  locale?: string;
+  timeZone?: string;
+  /** At most 20, of 25 MB each. */
+  media?: MediaSource[];
+  /** Attachments that have been read already. */
+  documents?: { name: string; text: string }[];
+  /** Set in the session's state as the run begins. */
+  state?: State;
+  /** Over `prompt.context`. */
+  context?: Record<string, Json>;
+  /** Stored with the run, and given back in its result. */
+  metadata?: Record<string, Json>;
+}
+
+let runSchema: z.ZodType | undefined;
+
+export function checkRun(text: string, options: RunOptions<never>): void {
+  runSchema ??= makeSchema();
+  const problem = findProblem(runSchema, options);
+  if (problem) throw new RingiError("invalid_input", `The run's options are wrong: ${problem}.`);
+  if (typeof text !== "string" || (text.trim() === "" && !options.media?.length && !options.documents?.length)) {
+    throw new RingiError("invalid_input", "The input is empty; pass the user's message as a string.");
+  }
+}
+
+function makeSchema(): z.ZodType {
+  const isId = (id: string): boolean => id.length > 0 && id.length <= 500 && id.isWellFormed() && !id.includes("\0");
+  const id = z.string().refine(isId, "expected 1 to 500 characters of text");
+  const sources = [
+    { path: z.string() },
+    { url: z.string() },
+    { bytes: z.instanceof(Uint8Array) },
+    { data: z.string() },
+  ];
+  return settings({
+    signal: z.instanceof(AbortSignal),
+    onEvent: z.instanceof(Function),
+    place: placeSchema,
+    admin: z.boolean(),
+    userId: id,
+    sessionId: id,
+    userName: z.string(),
+    locale: z.string(),
+    timeZone: z.string().refine(isTimeZone, 'expected a time zone, such as "Asia/Tokyo"'),
+    media: z
+      .array(
+        z.union(
+          sources.map((shape) => z.object(shape)),
+          "expected { path }, { url } or { bytes }",
+        ),
+      )
+      .max(20),
+    documents: z.array(z.object({ name: z.string(), text: z.string() })),
+    state: z.record(z.string(), z.unknown()),
+    context: argsSchema,
+    metadata: argsSchema,
+  });
+}
+
+/** A library caller's arguments as a run's input, with the media loaded. */
+export async function inputFrom(text: string, sessionId: string, options: RunOptions<never>): Promise<RunInput> {
+  const { userId = `session:${sessionId}`, userName: name, admin = false, locale, timeZone } = options;
+  const { place = { kind: "direct" }, context, metadata, signal } = options;
+  const loading = Promise.all((options.media ?? []).map((source) => loadMedia(source, signal)));
+  // A run that is stopped meanwhile ends as cancelled, like any other.
+  const loaded = await loading.catch((error: unknown) => (signal?.aborted ? [] : Promise.reject(error)));
+  const texts = loaded.map(textOf);
+  return {
+    text,
+    speaker: { userId, account: userId, handle: userId, admin, name, locale, timeZone },
+    place,
+    media: loaded.filter((_, index) => !texts[index]),
+    documents: [...(options.documents ?? []), ...texts.filter((document) => document !== undefined)],
+    context,
+    metadata,
+  };
+}
+
+/** Every model can read a text file that is in UTF-8. */
+function textOf({ mimeType, name = mimeType, data }: Media): { name: string; text: string } | undefined {
+  if (!isText(mimeType)) return undefined;
+  try {
+    return { name, text: new TextDecoder("utf-8", { fatal: true }).decode(Buffer.from(data, "base64")) };
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,67 @@
+import type { Only } from "./access.ts";
+import { RingiError } from "./errors.ts";
+import { type ApprovalPolicy, checkTool, type Tool } from "./tool.ts";
+import type { Toolkit } from "./toolkit.ts";
+
+export interface ToolkitRules {
+  /** Tool names. All by default. */
+  include?: string[];
+  exclude?: string[];
+  /** The tools that need approval: all, some by name, or a policy for each name. */
+  approval?: boolean | string[] | Record<string, boolean | ApprovalPolicy>;
+  only?: Only;
+}
+
+export interface ToolkitOptions extends ToolkitRules, Omit<Toolkit, "tools" | "only"> {
+  tools: Tool[] | Toolkit["tools"];
+}
+
+export function toolkit({ tools, include, exclude, approval, ...rest }: ToolkitOptions): Toolkit {
+  const rules = { include, exclude, approval };
+  const fixed = Array.isArray(tools) ? applyRules(rest.name, tools, rules) : [];
+  return {
+    ...rest,
+    tools: Array.isArray(tools) ? () => fixed : async () => applyRules(rest.name, await tools(), rules),
+  };
+}
+
+/** Puts rules on a toolkit that somebody else made. */
+export function restrict(base: Toolkit, { only, include, exclude, approval, ...stray }: ToolkitRules): Toolkit {
+  const [unknown] = Object.keys(stray);
+  if (unknown) {
+    throw new RingiError("invalid_config", `restrict takes include, exclude, approval and only, but not "${unknown}".`);
+  }
+  return toolkit({
+    name: base.name,
+    instructions: base.instructions,
+    tools: () => base.tools(),
+    recall: base.recall?.bind(base),
+    showCalls: base.showCalls?.bind(base),
+    afterRun: base.afterRun?.bind(base),
+    attach: base.attach?.bind(base),
+    close: base.close?.bind(base),
+    only: only ? { ...base.only, ...only } : base.only,
+    include,
+    exclude,
+    approval,
+  });
+}
+
+function applyRules(name: string, tools: Tool[], { include, exclude = [], approval = [] }: ToolkitRules): Tool[] {
+  const names = tools.map((tool) => tool.name);
+  const listed = typeof approval === "boolean" ? names.filter(() => approval) : approval;
+  const policies = new Map(Array.isArray(listed) ? listed.map((each) => [each, true]) : Object.entries(listed));
+  // A misspelt name would leave a tool unguarded.
+  const stray = [...(include ?? []), ...exclude, ...policies.keys()].find((each) => !names.includes(each));
+  if (stray !== undefined && names.length > 0) {
+    throw new RingiError("invalid_config", `The toolkit ${name} has no tool "${stray}"; it has ${names.join(", ")}.`);
+  }
+  return tools
+    .filter((tool) => (include?.includes(tool.name) ?? true) && !exclude.includes(tool.name))
+    .map((tool) => {
+      const policy = policies.get(tool.name);
+      // Asking for approval must not loosen a policy that the tool has.
+      const isKept = policy === undefined || (policy === true && tool.approval);
+      return checkTool(isKept ? tool : { ...tool, approval: policy });
+    });
+}
