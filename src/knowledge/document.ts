@@ -1,3 +1,5 @@
+import { stripVTControlCharacters } from "node:util";
+
 export interface Table {
   kind: "table";
   /** Empty when the table has no header. */
@@ -84,9 +86,9 @@ export function rowText(cells: string[]): string {
   return `| ${cells.map((cell) => cell.replaceAll("|", "\\|").replaceAll("\n", " ")).join(" | ")} |`;
 }
 
-/** One kind of line end, and nothing that Postgres refuses to store or that splits a word unseen. */
+/** One kind of line end, no terminal colours, and nothing that Postgres refuses to store or that splits a word unseen. */
 export function printable(text: string): string {
-  return text
+  return (text.includes("\x1b") ? stripVTControlCharacters(text) : text)
     .replace(/\r\n?|[\v\f\u0085\u2028\u2029]/g, "\n")
     .replace(/[^\P{Cc}\n\t]|[\u00ad\u200b\ufeff]/gu, "")
     .toWellFormed();

@@ -89,3 +89,15 @@ test.each([
   const refusal = await refusalOf("a.pdf", bytes, { limits: { pages: 2 } });
   expect(refusal).toMatchObject({ reason, message: expect.stringMatching(remedy) });
 });
+
+test("a long scan with a number stamped on each page is named in full", async () => {
+  const { warnings } = await read("a.pdf", pdf(Array.from({ length: 30 }, (_, n) => SCAN + at(300, 20, `${n}`))));
+  expect(warnings[0]?.message).toContain("pages 1-30");
+});
+
+test("a file with a damaged page loads, with a warning that names the page", async () => {
+  const whole = pdf([at(72, 700, "Kept"), at(72, 700, "Lost")]).toString("latin1");
+  const { blocks, warnings } = await read("a.pdf", Buffer.from(whole.replace("5 0 obj\n<<", "5 0 obj\n()"), "latin1"));
+  expect(blocks).toEqual([{ kind: "paragraph", text: "Kept", page: 1 }]);
+  expect(warnings).toMatchObject([{ reason: "damaged-pages", pages: [2] }]);
+});

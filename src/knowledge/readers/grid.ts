@@ -97,7 +97,8 @@ function withOneHeader(rows: Row[]): Row[] {
   const [upper = [], lower = []] = rows;
   const groups = upper.some((cell, column) => cell === COVERED && hasText(lower[column]));
   const spansBoth = upper.some((cell, column) => hasText(cell) && (!hasText(lower[column]) || lower[column] === cell));
-  if (!groups || !spansBoth || rows.length < 3) return rows;
+  const headsFigures = !hasNumbers(lower) && hasNumbers(rows[2]);
+  if (!groups || !(spansBoth || headsFigures) || rows.length < 3) return rows;
   let group: Row[number];
   const header = Array.from({ length: Math.max(upper.length, lower.length) }, (_, column) => {
     if (upper[column] !== COVERED) group = upper[column];

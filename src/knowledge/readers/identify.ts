@@ -1,5 +1,4 @@
 import { extname } from "node:path";
-import { stripVTControlCharacters } from "node:util";
 import sniffHtmlEncoding from "html-encoding-sniffer";
 import { printable } from "../document.ts";
 import { decode } from "./decode.ts";
@@ -30,14 +29,13 @@ export function identify({ name, bytes, mimeType }: DocumentFile): Content {
 
   const charset = /charset="?([\w-]+)/i.exec(mimeType ?? "")?.[1] ?? /^<\?xml[^>]+encoding=.([\w-]+)/.exec(head)?.[1];
   const decoded = decode(bytes, charset ?? sniffHtmlEncoding(bytes, { defaultEncoding: "UTF-8" }));
-  const isData = claimed === "csv" || claimed === "json";
-  // Logs keep a terminal's colours, and data pasted from a chat keeps its code fence.
-  const text = stripVTControlCharacters(isData ? unfenced(decoded) : decoded);
+  const text = claimed === "csv" || claimed === "json" ? unfenced(decoded) : decoded;
   if (!isBinary(text)) return { format: textFormat(text, claimed, name), text: printable(text) };
   if (isPackaged(claimed)) throw damaged(`its content is not ${claimed.toUpperCase()}`);
   throw unsupported("it is not a document in a supported format");
 }
 
+/** Data pasted from a chat keeps its code fence. */
 function unfenced(text: string): string {
   return /^```\w*\r?\n(.*)```\s*$/s.exec(text)?.[1] ?? text;
 }

@@ -62,11 +62,13 @@ async function readPages(pdf: PDFDocumentProxy, limits: Limits): Promise<Reading
 async function scannedAmong(pages: Page[], pdf: PDFDocumentProxy): Promise<number[]> {
   const sparse = pages.filter(({ runs }) => runs.reduce((sum, { text }) => sum + text.length, 0) < STAMP_LENGTH);
   const scanned: number[] = [];
+  let isScan = false;
   for (const [index, { number, runs }] of sparse.entries()) {
     const isBare = runs.length === 0;
-    // A bare page past the first few is taken for a scan unseen.
-    const share = index < MOST_PAGES_INSPECTED ? await imageShare(await pdf.getPage(number)) : Number(isBare);
-    if (share > (isBare ? 0 : 0.5)) scanned.push(number);
+    // Past the first few, a page is taken to be like the last one that was looked at.
+    const inspects = index < MOST_PAGES_INSPECTED;
+    if (inspects) isScan = (await imageShare(await pdf.getPage(number))) > (isBare ? 0 : 0.5);
+    if (isScan || (isBare && !inspects)) scanned.push(number);
   }
   return scanned;
 }
