@@ -20,7 +20,6 @@ const documents = `
   );
   -- A URL can be longer than an index entry.
   CREATE UNIQUE INDEX ON ringi.knowledge_versions (md5(key), collection) WHERE state = 'live';
-  CREATE INDEX ON ringi.knowledge_versions (collection);
   CREATE INDEX ON ringi.knowledge_versions USING gin (metadata jsonb_path_ops);
   CREATE INDEX ON ringi.knowledge_versions (state) WHERE state <> 'live';
   CREATE INDEX ON ringi.knowledge_versions (id) WHERE state = 'live' AND model IS NULL;

@@ -125,9 +125,9 @@ export class InMemoryKnowledge implements KnowledgeStore {
     return [...counts].map(([model, versions]) => ({ model, versions }));
   }
 
-  async claimDue(): Promise<LiveVersion | undefined> {
+  async claimDue(forMs: number): Promise<LiveVersion | undefined> {
     const due = [...this.#live.values()].find(
-      ({ version: { refresh }, refreshedAt }) => refresh && refreshedAt + refresh.everyMs <= Date.now(),
+      ({ version: { refresh }, refreshedAt }) => refresh && refreshedAt + refresh.everyMs + forMs <= Date.now(),
     );
     if (due) due.refreshedAt = Date.now();
     return due?.version;

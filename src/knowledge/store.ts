@@ -93,8 +93,8 @@ export interface KnowledgeStore {
   markEmbedded(ids: string[], model: string): Promise<void>;
   /** The number of live versions, by the model that embedded them. */
   census(): Promise<{ model?: string; versions: number }[]>;
-  /** A version whose refresh is due. No other caller gets it until it is due again. */
-  claimDue(): Promise<LiveVersion | undefined>;
+  /** A version whose refresh has been due for this long. No other caller gets it until it is due again. */
+  claimDue(forMs: number): Promise<LiveVersion | undefined>;
 
   /** By BM25, best first. */
   matching(terms: ReadonlyMap<string, number>, filter: Filter, limit: number): Promise<Hit[]>;

@@ -5,7 +5,15 @@ import type { Database, Sql } from "../../database.ts";
 export const hitColumns =
   "c.id, c.text, c.page, c.section, v.source, v.title, v.url, v.collection, v.metadata, v.model";
 
-export const chunksWithVersions = "ringi.knowledge_chunks c JOIN ringi.knowledge_versions v ON v.id = c.version";
+/**
+ * Rows of a table, looked up for each row to its left. OFFSET 0 stops the planner from choosing another order, which
+ * it does badly after a large load, until the statistics catch up.
+ */
+export function lookUp(table: string, condition: string): string {
+  return `LATERAL (SELECT * FROM ${table} WHERE ${condition} OFFSET 0)`;
+}
+
+export const chunksWithVersions = `ringi.knowledge_chunks c, ${lookUp("ringi.knowledge_versions", "id = c.version")} v`;
 
 /** The condition that a version `v` is live and passes the filter. Its values are added to `params`. */
 export function passes({ collections, metadata = {} }: Filter, params: unknown[]): string {

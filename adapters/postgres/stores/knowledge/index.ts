@@ -122,14 +122,15 @@ export class PostgresKnowledge implements KnowledgeStore {
     return rows.map(withoutNulls);
   }
 
-  async claimDue(): Promise<LiveVersion | undefined> {
+  async claimDue(forMs: number): Promise<LiveVersion | undefined> {
     const [version] = await this.#database.query<LiveVersion>(
       `UPDATE ringi.knowledge_versions SET refreshed_at = now() WHERE id = (
          SELECT id FROM ringi.knowledge_versions
          WHERE state = 'live' AND refresh IS NOT NULL
-           AND refreshed_at + (refresh->'everyMs')::float8 * interval '1 millisecond' <= now()
+           AND refreshed_at + ((refresh->'everyMs')::float8 + $1) * interval '1 millisecond' <= now()
          ORDER BY refreshed_at LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED
        ) RETURNING ${columns}`,
+      [forMs],
     );
     return version && withoutNulls(version);
   }

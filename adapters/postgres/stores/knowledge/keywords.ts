@@ -49,8 +49,9 @@ export async function insertBlock(sql: Sql, chunks: NewChunk[]): Promise<void> {
 
 const DELETE_RETIRED = `
   WITH gone AS (
-    DELETE FROM ringi.knowledge_chunks c USING ringi.knowledge_versions v
-    WHERE c.id >= $1 AND c.id < $1::bigint + $2 AND v.id = c.version AND v.state = 'retired'
+    DELETE FROM ringi.knowledge_chunks c
+    WHERE id >= $1 AND id < $1::bigint + $2
+      AND (SELECT state FROM ringi.knowledge_versions WHERE id = c.version) = 'retired'
     RETURNING (c.id - c.block)::smallint AS slot, c.length, c.hash, c.version
   ),
   slots AS (SELECT array_agg(slot) AS gone FROM gone),

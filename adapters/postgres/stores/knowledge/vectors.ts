@@ -4,7 +4,7 @@ import { dimensionsChanged, type Filter, type Hit, type VectorStore } from "../.
 import { bestFirst } from "../../../../src/search/fusion.ts";
 import type { Database } from "../../database.ts";
 import { type Space, spaces } from "../tables.ts";
-import { chunksWithVersions, hitColumns, inTurn, passes, withoutNulls } from "./fragments.ts";
+import { chunksWithVersions, hitColumns, inTurn, lookUp, passes, withoutNulls } from "./fragments.ts";
 
 /** pgvector's limits for half-precision vectors. A longer one is indexed by its start and scored whole. */
 const MOST_INDEXED = 4000;
@@ -111,7 +111,9 @@ export class PostgresVectors implements VectorStore {
     const params: unknown[] = [vector, limit];
     return this.#database.query<Hit>(
       `SELECT ${hitColumns}, 1 - (embedding <=> $1::halfvec) AS score
-       FROM ${chunksWithVersions} JOIN ${tableOf(space)} USING (hash) WHERE ${passes(filter, params)}
+       FROM ringi.knowledge_versions v, ${lookUp("ringi.knowledge_chunks", "version = v.id")} c,
+         ${lookUp(tableOf(space), "hash = c.hash")} e
+       WHERE ${passes(filter, params)}
        ORDER BY (embedding <=> $1::halfvec), c.id LIMIT $2`,
       params,
     );

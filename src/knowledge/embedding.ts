@@ -1,0 +1,126 @@
+import { RingiError } from "../agent/errors.ts";
+import type { Log } from "../agent/log.ts";
+import type { OptionalEmbedder } from "../search/optional-embedder.ts";
+import type { KnowledgeStore, LiveVersion, StoredChunk } from "./store.ts";
+
+const TEXTS_PER_REQUEST = 64;
+const timeoutMs = 120_000;
+
+/** What loading and searching work with. */
+export interface Means {
+  store: KnowledgeStore;
+  embedder: OptionalEmbedder | undefined;
+  log: Log;
+  signal?: AbortSignal;
+}
+
+export interface Status {
+  documents: number;
+  /** The embedding model in use. */
+  model: string | undefined;
+  /** Documents with no vectors. `sync` and `refresh` fill them in when there is a model. */
+  unembedded: number;
+  /** Documents embedded by another model, which need `reindex`. */
+  outdated: number;
+}
+
+export async function statusOf({ store, embedder }: Means): Promise<Status> {
+  const status = { documents: 0, model: embedder?.id, unembedded: 0, outdated: 0 };
+  for (const { model, versions } of await store.census()) {
+    status.documents += versions;
+    if (!model) status.unembedded += versions;
+    else if (embedder && model !== embedder.id) status.outdated += versions;
+  }
+  return status;
+}
+
+/** A chunk is matched and embedded under its title and headings, which it often needs to make sense. */
+export function indexedText(title: string, { section, text }: Pick<StoredChunk, "section" | "text">): string {
+  return [title, section, text].filter(Boolean).join("\n");
+}
+
+/** Gives a vector to each text, by hash, that lacks one. False means that some must wait for the model. */
+export async function tryEmbedding(means: Means, texts: Map<string, string>): Promise<boolean> {
+  const { embedder, log, signal } = means;
+  if (!embedder) return false;
+  try {
+    return await embedMissing(means, embedder.id, texts, (some) => embedder.tryEmbed(some, { log, signal, timeoutMs }));
+  } catch (error) {
+    reportUnfitVectors(error, log);
+    return false;
+  }
+}
+
+/** Keyword search can go on when a model's vectors do not fit the index. Any other fault is thrown again. */
+export function reportUnfitVectors(err: unknown, log: Log): void {
+  if (!(err instanceof RingiError && err.code === "invalid_config")) throw err;
+  log.warn({ err }, "The embedding model does not fit the index; keyword search serves alone");
+}
+
+/** Embeds what was loaded without vectors, for as long as the model answers. */
+export async function fillIn(means: Means): Promise<void> {
+  if (!means.embedder) return;
+  for await (const versions of means.store.scan("unembedded")) {
+    if (!(await tryEmbeddingVersions(means, versions))) return;
+  }
+}
+
+export async function tryEmbeddingVersions(means: Means, versions: LiveVersion[]): Promise<boolean> {
+  if (!means.embedder) return false;
+  return embedVersions(means.store, means.embedder.id, versions, (texts) => tryEmbedding(means, texts));
+}
+
+/** Gives every document vectors of the present model, then drops all others. It can be stopped and run again. */
+export async function reindex(means: Means, onProgress?: (documents: number) => void): Promise<number> {
+  const { store, embedder, signal } = means;
+  if (!embedder) {
+    const remedy = "set OPENAI_API_KEY and RINGI_EMBEDDING_MODEL, or give knowledgeBase an embedder";
+    throw new RingiError("invalid_config", `There is no embedding model to index with; ${remedy}.`);
+  }
+  const embed = (texts: string[]): Promise<number[][]> => embedder.embed(texts, { signal, timeoutMs });
+  const [probe] = await embed(["dimensions"]);
+  const held = await store.vectors.models();
+  if (held.some(({ model, dimensions }) => model === embedder.id && dimensions !== probe?.length)) {
+    await store.vectors.drop(embedder.id);
+  }
+  let documents = 0;
+  for await (const versions of store.scan("all")) {
+    await embedVersions(store, embedder.id, versions, (texts) => embedMissing(means, embedder.id, texts, embed));
+    documents += versions.length;
+    onProgress?.(documents);
+  }
+  for (const { model } of held) if (model !== embedder.id) await store.vectors.drop(model);
+  return documents;
+}
+
+async function embedVersions(
+  store: KnowledgeStore,
+  model: string,
+  versions: LiveVersion[],
+  embedAll: (texts: Map<string, string>) => Promise<boolean>,
+): Promise<boolean> {
+  const titles = new Map(versions.map(({ id, title }) => [id, title]));
+  for await (const chunks of store.chunksOf([...titles.keys()])) {
+    const texts = new Map(chunks.map((chunk) => [chunk.hash, indexedText(titles.get(chunk.version) ?? "", chunk)]));
+    if (!(await embedAll(texts))) return false;
+  }
+  await store.markEmbedded([...titles.keys()], model);
+  return true;
+}
+
+async function embedMissing(
+  { store, signal }: Means,
+  model: string,
+  texts: Map<string, string>,
+  embed: (texts: string[]) => Promise<number[][] | undefined>,
+): Promise<boolean> {
+  const missing = await store.vectors.missing(model, [...texts.keys()]);
+  while (missing.length > 0) {
+    signal?.throwIfAborted();
+    const hashes = missing.splice(0, TEXTS_PER_REQUEST);
+    const vectors = await embed(hashes.map((hash) => texts.get(hash) ?? ""));
+    if (!vectors) return false;
+    await store.vectors.add(model, new Map(hashes.map((hash, index) => [hash, vectors[index] ?? []])));
+  }
+  return true;
+}

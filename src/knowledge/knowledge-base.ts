@@ -1,0 +1,226 @@
+import { z } from "zod";
+import { unlessAborted } from "../agent/abort.ts";
+import type { Place } from "../agent/audience.ts";
+import type { RunContext } from "../agent/context.ts";
+import { RingiError } from "../agent/errors.ts";
+import { type Log, silentLog } from "../agent/log.ts";
+import type { Store } from "../agent/store.ts";
+import type { Tool } from "../agent/tool.ts";
+import type { Toolkit } from "../agent/toolkit.ts";
+import { embedderOf } from "../search/embedder.ts";
+import { OptionalEmbedder } from "../search/optional-embedder.ts";
+import { Collections } from "./collections.ts";
+import { type Means, reindex, type Status, statusOf } from "./embedding.ts";
+import { InMemoryKnowledge } from "./in-memory-store.ts";
+import { Load, type Loading, type LoadOptions, type Outcome } from "./load.ts";
+import { checkOptions, type KnowledgeOptions, searchSettings } from "./options.ts";
+import { instructionsFor, present } from "./prompting.ts";
+import { removeNamed } from "./removal.ts";
+import { type SearchMode, type SearchResult, search } from "./search.ts";
+import { checked, metadataSchema, type Source } from "./source.ts";
+import { type Filter, hasKnowledge, type KnowledgeStore, type LiveVersion, type Metadata } from "./store.ts";
+import { addTool, searchTool } from "./tools.ts";
+import { Upkeep } from "./upkeep.ts";
+
+const DEFAULT_LIMIT = 5;
+const DEFAULT_MIN_SIMILARITY = 0.2;
+
+export interface Scope {
+  /** Who will read the result. Without it, every collection is read. */
+  place?: Place;
+  collection?: string;
+  /** Each field must match. A list means any of its values. */
+  filter?: Metadata;
+}
+
+export interface SearchOptions extends Scope {
+  mode?: SearchMode;
+  limit?: number;
+  signal?: AbortSignal;
+}
+
+export type ListedDocument = Pick<
+  LiveVersion,
+  "source" | "title" | "url" | "collection" | "metadata" | "chunks" | "declared" | "updatedAt"
+>;
+
+type Watching = Pick<LoadOptions, "signal" | "onProgress">;
+
+const paging = z.object({ offset: z.int().min(0).default(0), limit: z.int().min(1).default(Number.MAX_SAFE_INTEGER) });
+
+/** In a library nobody else would say that a declared file failed. */
+const warningLog: Log = {
+  ...silentLog,
+  warn: ({ err }, message) => process.emitWarning(err instanceof Error ? `${message}: ${err.message}` : message),
+};
+
+export class KnowledgeBase implements Toolkit {
+  readonly name = "knowledge";
+  readonly instructions: string;
+  readonly #options: KnowledgeOptions;
+  readonly #collections: Collections;
+  readonly #tools: Tool[] = [];
+  readonly #upkeep: Upkeep;
+  #store: KnowledgeStore = new InMemoryKnowledge();
+  #log = warningLog;
+  /** Apart, so that a document which the model refuses does not take vectors away from searches. */
+  readonly #embedders = new Map<"queries" | "documents", OptionalEmbedder | undefined>();
+  #firstSync: "due" | "managed" | Promise<unknown> = "due";
+  #addedInMemory = false;
+
+  constructor(options: KnowledgeOptions) {
+    checkOptions(options);
+    this.#options = options;
+    this.#collections = new Collections(options.collections);
+    this.#upkeep = new Upkeep(options.sources);
+    this.instructions = instructionsFor(options);
+    if (options.store) this.attach(options.store);
+    if (options.use !== "prompt") this.#tools.push(searchTool((query, run) => this.#lookUp(query, run)));
+    if (options.addTool) {
+      const { approval, collection } = options.addTool === true ? {} : options.addTool;
+      this.#tools.push(addTool(approval, (source, { signal }) => this.add(source, { collection, signal })));
+    }
+  }
+
+  tools(): Tool[] {
+    return this.#tools;
+  }
+
+  async recall(run: RunContext): Promise<string | undefined> {
+    const { use = "tool" } = this.#options;
+    return use === "tool" ? undefined : this.#lookUp(run.input.text, run);
+  }
+
+  attach(offered: Store): void {
+    const store = this.#options.store ?? offered;
+    if (!hasKnowledge(store) || store.knowledge === this.#store) return;
+    if (this.#addedInMemory) {
+      const remedy = "Declare them in sources, or give knowledgeBase the store before adding.";
+      throw new RingiError("invalid_config", `Documents were added in memory, and a store would lose them. ${remedy}`);
+    }
+    this.#store = store.knowledge;
+    if (this.#firstSync !== "managed") this.#firstSync = "due";
+  }
+
+  /** For a host that calls `sync` itself when it sees fit. No search then starts one or waits for it. */
+  manage(log: Log): void {
+    this.#log = log;
+    this.#firstSync = "managed";
+  }
+
+  /** Gives an outcome for each document, in order. One that cannot be read does not stop the rest. */
+  add(sources: Source | Iterable<Source> | AsyncIterable<Source>, options: LoadOptions = {}): Promise<Outcome[]> {
+    this.#addedInMemory ||= this.#store instanceof InMemoryKnowledge;
+    const load = new Load(this.#loading(options), { ...options, declared: false });
+    return load.run(isMany(sources) ? sources : [sources]);
+  }
+
+  /** Loads the declared sources, removes what they no longer yield, and fills in missing vectors. */
+  sync(options: Watching = {}): Promise<Outcome[]> {
+    const syncing = this.#upkeep.sync(this.#loading(options));
+    if (this.#firstSync === "due") {
+      this.#firstSync = syncing;
+      syncing.catch(() => {
+        if (this.#firstSync === syncing) this.#firstSync = "due";
+      });
+    }
+    return syncing;
+  }
+
+  /** Fetches the URLs that are due, each in one process only, and fills in missing vectors. */
+  refresh(options: Watching = {}): Promise<Outcome[]> {
+    return this.#upkeep.refresh(this.#loading(options));
+  }
+
+  /** Embeds every document with the present model, and gives their number. */
+  reindex(options: { signal?: AbortSignal; onProgress?(documents: number): void } = {}): Promise<number> {
+    return reindex(this.#means("documents", options), options.onProgress);
+  }
+
+  /** By a path, a folder, a URL or the `source` that `list` shows. Gives what it removed, which may be nothing. */
+  async remove(name: string, { collection }: Pick<Scope, "collection"> = {}): Promise<ListedDocument[]> {
+    return (await removeNamed(this.#store, name, collection)).map(listed);
+  }
+
+  async list(
+    options: Scope & { offset?: number; limit?: number } = {},
+  ): Promise<{ documents: ListedDocument[]; total: number }> {
+    const page = checked(paging, options, "An option of list", "invalid_input");
+    await this.#ready();
+    const { versions, total } = await this.#store.list(this.#filter(options), page);
+    return { documents: versions.map(listed), total };
+  }
+
+  status(): Promise<Status> {
+    return statusOf(this.#means("queries", {}));
+  }
+
+  /** Best first. */
+  async search(query: string, options: SearchOptions = {}): Promise<SearchResult[]> {
+    checked(searchSettings.extend({ query: z.string() }), { ...options, query }, "The search", "invalid_input");
+    const { mode = "hybrid", limit = DEFAULT_LIMIT, minSimilarity = DEFAULT_MIN_SIMILARITY, rerank } = this.#options;
+    const asked = { query, filter: this.#filter(options), mode: options.mode ?? mode, limit: options.limit ?? limit };
+    await (options.signal ? unlessAborted(this.#ready(), options.signal) : this.#ready());
+    return search(this.#means("queries", options), { ...asked, minSimilarity, rerank });
+  }
+
+  async #lookUp(query: string, run: RunContext): Promise<string> {
+    const { retriever, limit = DEFAULT_LIMIT, format } = this.#options;
+    const passages = retriever
+      ? await retriever(query, limit, run)
+      : await this.search(query, { place: run.place, signal: run.signal });
+    return present(passages.slice(0, limit), run, format);
+  }
+
+  async #ready(): Promise<void> {
+    if (!this.#options.sources) return;
+    if (this.#firstSync !== "due") return void (await this.#firstSync);
+    for (const outcome of await this.sync()) {
+      if (outcome.status === "failed") this.#log.warn({ err: outcome.error }, "A source of knowledge did not load");
+    }
+  }
+
+  #filter({ filter = {}, ...scope }: Scope): Filter {
+    const fields = Object.entries(checked(metadataSchema, filter, "The filter", "invalid_input"));
+    const metadata = Object.fromEntries(fields.map(([field, values]) => [field, [values].flat()]));
+    return { collections: this.#collections.readable(scope), metadata };
+  }
+
+  #loading(watching: Watching): Loading {
+    const { chunkSize } = this.#options;
+    const { onProgress } = watching;
+    return { ...this.#means("documents", watching), collections: this.#collections, chunkSize, onProgress };
+  }
+
+  #means(purpose: "queries" | "documents", { signal }: { signal?: AbortSignal }): Means {
+    // Not before first use: a config file may be read before .env is.
+    if (!this.#embedders.has(purpose)) {
+      const embedder = embedderOf(this.#options.embedder);
+      this.#embedders.set(purpose, embedder && new OptionalEmbedder(embedder));
+    }
+    return { store: this.#store, embedder: this.#embedders.get(purpose), log: this.#log, signal };
+  }
+}
+
+function isMany(sources: unknown): sources is Iterable<Source> | AsyncIterable<Source> {
+  if (typeof sources !== "object" || sources === null || sources instanceof Uint8Array) return false;
+  return Symbol.iterator in sources || Symbol.asyncIterator in sources;
+}
+
+function listed({
+  source,
+  title,
+  url,
+  collection,
+  metadata,
+  chunks,
+  declared,
+  updatedAt,
+}: LiveVersion): ListedDocument {
+  return { source, title, url, collection, metadata, chunks, declared, updatedAt };
+}
+
+/** Lets an agent answer from documents, and cite them. */
+export function knowledgeBase(options: KnowledgeOptions = {}): KnowledgeBase {
+  return new KnowledgeBase(options);
+}

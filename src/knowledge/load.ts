@@ -1,0 +1,199 @@
+import { messageOf, RingiError } from "../agent/errors.ts";
+import { newId } from "../agent/ids.ts";
+import { chunkDocument } from "./chunk.ts";
+import type { Collections } from "./collections.ts";
+import { type DocumentWarning, printable } from "./document.ts";
+import { type Means, tryEmbeddingVersions } from "./embedding.ts";
+import { digestOf, type Item, itemsOf } from "./items.ts";
+import { DocumentError } from "./readers/index.ts";
+import type { Sightings } from "./removal.ts";
+import { type Draft, STEP_BYTES, save } from "./save.ts";
+import {
+  checked,
+  type Labels,
+  LONGEST_TITLE,
+  metadataSchema,
+  parseSource,
+  type Source,
+  type SourceObject,
+} from "./source.ts";
+import { type LiveVersion, MOST_CHUNKS, type Version } from "./store.ts";
+
+/** Small documents are saved together, but none waits longer than this for company. */
+const BATCH_MS = 2000;
+
+export type Outcome =
+  | {
+      status: "added" | "updated" | "unchanged";
+      source: string;
+      title: string;
+      chunks: number;
+      /** False when only keyword search finds it for now. */
+      embedded: boolean;
+      warnings: DocumentWarning[];
+    }
+  /** An earlier version, if there is one, is still searched. A `DocumentError` has a `reason`. */
+  | { status: "failed"; source: string; error: RingiError }
+  | { status: "removed"; source: string };
+
+export type Progress =
+  | { kind: "reading"; source: string }
+  | { kind: "indexing"; source: string; done: number; chunks: number }
+  | { kind: "finished"; outcome: Outcome };
+
+export interface LoadOptions extends Labels {
+  /** The URLs come from the operator, not from chat or a model, so they may name private hosts. */
+  trusted?: boolean;
+  signal?: AbortSignal;
+  onProgress?(progress: Progress): void;
+}
+
+export interface Loading extends Means, Pick<LoadOptions, "onProgress"> {
+  collections: Collections;
+  chunkSize: number | undefined;
+}
+
+interface Settings extends Labels, Pick<LoadOptions, "trusted"> {
+  declared: boolean;
+  /** Told of each document that is found, whether or not it can be read. */
+  sightings?: Sightings;
+}
+
+type Entry =
+  | ({ status: "added" | "updated"; warnings: DocumentWarning[] } & Draft)
+  | { status: "unchanged"; version: LiveVersion }
+  | Extract<Outcome, { status: "failed" }>;
+
+/** One pass over some sources. It holds a batch of documents at a time, however many there are. */
+export class Load {
+  readonly #loading: Loading;
+  readonly #settings: Settings;
+  readonly #outcomes: Outcome[] = [];
+  #batch = newBatch();
+
+  constructor(loading: Loading, settings: Settings) {
+    this.#loading = loading;
+    this.#settings = settings;
+  }
+
+  /** A source that cannot be read is an outcome. Only a failing store or an abort rejects. */
+  async run(sources: Iterable<Source> | AsyncIterable<Source>): Promise<Outcome[]> {
+    checked(metadataSchema.optional(), this.#settings.metadata, "The metadata", "invalid_input");
+    for await (const given of sources) {
+      for await (const found of this.#find(given)) {
+        this.#loading.signal?.throwIfAborted();
+        await this.#queue("item" in found ? await this.#read(found.item, found.labels) : found);
+      }
+    }
+    await this.#flush();
+    await this.#loading.store.sweep();
+    return this.#outcomes;
+  }
+
+  async *#find(given: Source): AsyncGenerator<{ item: Item; labels: ItemLabels } | Entry> {
+    try {
+      const source = parseSource(given);
+      const labels = this.#labelsOf(source);
+      const fetching = { trusted: this.#settings.trusted, signal: this.#loading.signal };
+      for await (const item of itemsOf(source, fetching)) yield { item, labels };
+    } catch (error) {
+      yield this.#failure(nameOf(given), error);
+    }
+  }
+
+  #labelsOf({ title, collection, metadata }: SourceObject): ItemLabels {
+    const shared = this.#settings;
+    return {
+      title,
+      collection: this.#loading.collections.check(collection ?? shared.collection),
+      metadata: { ...shared.metadata, ...metadata },
+    };
+  }
+
+  async #read(item: Item, labels: ItemLabels): Promise<Entry> {
+    const name = JSON.stringify([labels.collection, item.key]);
+    // Two versions of one document cannot be published together.
+    if (this.#batch.names.has(name)) await this.#flush();
+    this.#loading.onProgress?.({ kind: "reading", source: item.source });
+    const old = await this.#loading.store.find(labels.collection, item.key);
+    const entry = await this.#compare(item, labels, old).catch((error) => this.#failure(item.source, error));
+    this.#batch.names.add(name);
+    this.#settings.sightings?.add(labels.collection, item.key, entry.status !== "failed");
+    return entry;
+  }
+
+  async #compare({ open, ...item }: Item, labels: ItemLabels, old: LiveVersion | undefined): Promise<Entry> {
+    const { chunkSize } = this.#loading;
+    const { declared } = this.#settings;
+    const content = await open();
+    const fingerprint = digestOf(canonicalJson([content.digest, labels, item.url, item.refresh, chunkSize]));
+    if (old?.fingerprint === fingerprint && (old.declared || !declared)) return { status: "unchanged", version: old };
+    const document = await content.parse();
+    const chunks = chunkDocument(document, { size: chunkSize });
+    if (chunks.length === 0) throw new DocumentError(item.source, { reason: "no-text", message: "it has no text." });
+    const title = printable((labels.title || document.title || item.source).slice(0, LONGEST_TITLE));
+    const version = { ...item, ...labels, id: newId(), title, fingerprint, declared, chunks: chunks.length };
+    return { status: old ? "updated" : "added", version, chunks, warnings: document.warnings };
+  }
+
+  #failure(source: string, cause: unknown): Entry {
+    this.#loading.signal?.throwIfAborted();
+    const unexpected = (): RingiError =>
+      new RingiError("internal", `Cannot read ${source}: ${messageOf(cause)}`, { cause });
+    return { status: "failed", source, error: cause instanceof RingiError ? cause : unexpected() };
+  }
+
+  async #queue(entry: Entry): Promise<void> {
+    const batch = this.#batch;
+    batch.entries.push(entry);
+    for (const { text } of "chunks" in entry ? entry.chunks : []) batch.bytes += Buffer.byteLength(text);
+    const isFull = batch.bytes >= STEP_BYTES || batch.entries.length >= MOST_CHUNKS;
+    if (isFull || Date.now() - batch.began >= BATCH_MS) await this.#flush();
+  }
+
+  async #flush(): Promise<void> {
+    const { entries } = this.#batch;
+    const { onProgress } = this.#loading;
+    const drafts = entries.filter((entry) => "chunks" in entry);
+    const onStep = ({ source, chunks }: Version, done: number): void =>
+      onProgress?.({ kind: "indexing", source, done, chunks });
+    const saved = drafts.length > 0 && (await save(this.#loading, drafts, onStep));
+    const waiting = entries.flatMap((entry) =>
+      entry.status === "unchanged" && !entry.version.model ? entry.version : [],
+    );
+    const filled = waiting.length > 0 && (await tryEmbeddingVersions(this.#loading, waiting));
+    const isEmbedded = ({ model }: LiveVersion): boolean => (model ? model === this.#loading.embedder?.id : filled);
+    for (const entry of entries) {
+      const outcome = outcomeOf(entry, entry.status === "unchanged" ? isEmbedded(entry.version) : saved);
+      this.#outcomes.push(outcome);
+      onProgress?.({ kind: "finished", outcome });
+    }
+    this.#batch = newBatch();
+  }
+}
+
+type ItemLabels = Required<Labels> & { title: string | undefined };
+
+function newBatch(): { entries: Entry[]; names: Set<string>; bytes: number; began: number } {
+  return { entries: [], names: new Set(), bytes: 0, began: Date.now() };
+}
+
+function outcomeOf(entry: Entry, embedded: boolean): Outcome {
+  if (entry.status === "failed") return entry;
+  const { source, title, chunks } = entry.version;
+  return { status: entry.status, source, title, chunks, embedded, warnings: "warnings" in entry ? entry.warnings : [] };
+}
+
+/** What to call a source that is not even valid. A login in a URL is left out. */
+function nameOf(given: Source): string {
+  const { title, name, path, url } = Object(given);
+  const text = typeof given === "string" || given instanceof URL ? given : (title ?? name ?? path ?? url ?? "text");
+  return String(text).replace(/\/\/[^/]*@/, "//");
+}
+
+/** The same whatever the order of keys, which a store need not keep. */
+function canonicalJson(value: unknown): string {
+  return JSON.stringify(value, (_, part) =>
+    part?.constructor === Object ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1))) : part,
+  );
+}

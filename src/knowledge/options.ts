@@ -1,0 +1,77 @@
+import { z } from "zod";
+import type { RunContext } from "../agent/context.ts";
+import type { Store } from "../agent/store.ts";
+import type { ApprovalPolicy } from "../agent/tool.ts";
+import type { Embedder } from "../search/embedder.ts";
+import { type CollectionOptions, Collections } from "./collections.ts";
+import type { Passage, Reranker, SearchMode } from "./search.ts";
+import { checked, parseSource, type Source } from "./source.ts";
+
+/** Finds passages for the agent in place of the built-in search. It must see to access itself, by `run.place`. */
+export type Retriever = (query: string, limit: number, run: RunContext) => Passage[] | Promise<Passage[]>;
+
+export interface KnowledgeOptions {
+  /** Kept in step by `sync`: what they no longer yield is removed. */
+  sources?: Source[];
+  /** Besides `default`, which is open unless it is limited here. */
+  collections?: Record<string, CollectionOptions>;
+  /** By default the one that the environment names. `false` means keyword search alone. */
+  embedder?: Embedder | false;
+  /** By default the agent's, or else memory. */
+  store?: Store;
+  /** In characters. 2,400 by default. */
+  chunkSize?: number;
+
+  /** `hybrid` by default. */
+  mode?: SearchMode;
+  /** Passages from one search. 5 by default. */
+  limit?: number;
+  /** The cosine similarity below which a vector is no match. 0.2 by default. */
+  minSimilarity?: number;
+  rerank?: Reranker;
+  retriever?: Retriever;
+
+  /** The model searches with a tool (the default), or every prompt gets passages for the message, or both. */
+  use?: "tool" | "prompt" | "both";
+  /** How the model is given passages. `json` by default. */
+  format?: "json" | "yaml";
+  /** Tells the model to trust the knowledge base over what it knows itself. */
+  prefer?: boolean;
+  /** Lets the model add text or a URL. By default an admin must approve. */
+  addTool?: boolean | { approval?: ApprovalPolicy; collection?: string };
+}
+
+const callback = z.custom((value) => typeof value === "function", "give a function");
+const channel = z.string().regex(/^[a-z]+:\S+$/, 'give a channel\'s id with its platform, such as "slack:C123"');
+
+export const searchSettings = z.object({
+  mode: z.enum(["keyword", "vector", "hybrid"]).optional(),
+  limit: z.int().min(1).max(1000).optional(),
+});
+
+// Strict, because a misspelt `channels` would leave a collection open.
+const schema = z
+  .strictObject({
+    ...searchSettings.shape,
+    sources: z.array(z.unknown()),
+    collections: z.record(z.string(), z.strictObject({ channels: z.array(channel).optional() })),
+    embedder: z.custom((value) => value === false || "embed" in Object(value), "give an embedder, or false"),
+    store: z.custom((value) => "knowledge" in Object(value), "give a store that keeps knowledge, such as postgres()"),
+    chunkSize: z.int().min(100).max(20_000),
+    minSimilarity: z.number().min(-1).max(1),
+    rerank: callback,
+    retriever: callback,
+    use: z.enum(["tool", "prompt", "both"]),
+    format: z.enum(["json", "yaml"]),
+    prefer: z.boolean(),
+    addTool: z.union([z.boolean(), z.strictObject({ approval: z.object({}), collection: z.string() }).partial()]),
+  })
+  .partial();
+
+/** Refuses, where they are declared, options that could only fail later. */
+export function checkOptions(options: KnowledgeOptions): void {
+  checked(schema, options, "An option of knowledgeBase", "invalid_config");
+  const collections = new Collections(options.collections);
+  for (const source of options.sources ?? []) collections.check(parseSource(source).collection);
+  if (typeof options.addTool === "object") collections.check(options.addTool.collection);
+}

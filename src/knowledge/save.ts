@@ -1,0 +1,67 @@
+import { setImmediate as breathe } from "node:timers/promises";
+import { countTerms } from "../search/terms.ts";
+import type { Chunk } from "./chunk.ts";
+import { indexedText, type Means, tryEmbedding } from "./embedding.ts";
+import { digestOf } from "./items.ts";
+import { MOST_CHUNKS, type NewChunk, type Version } from "./store.ts";
+
+/** The text in one write. More would hold the embedded database, and this thread, for too long. */
+export const STEP_BYTES = 200_000;
+
+export interface Draft {
+  version: Version;
+  chunks: Chunk[];
+}
+
+interface Step {
+  chunks: NewChunk[];
+  /** By hash. */
+  texts: Map<string, string>;
+}
+
+/** Publishes all the drafts or none, and says whether they got their vectors. */
+export async function save(
+  means: Means,
+  drafts: Draft[],
+  onStep: (version: Version, chunksDone: number) => void,
+): Promise<boolean> {
+  const { store, embedder, signal } = means;
+  const ids = drafts.map(({ version }) => version.id);
+  let embedded = true;
+  await store.draft(drafts.map(({ version }) => version));
+  try {
+    for (const { chunks, texts, last } of stepsOf(drafts)) {
+      await store.write(chunks);
+      embedded &&= await tryEmbedding(means, texts);
+      onStep(last.version, last.done);
+      await breathe();
+      signal?.throwIfAborted();
+    }
+  } catch (error) {
+    // If this fails too, a sweep finds the drafts abandoned.
+    await store.retire(ids).catch(() => {});
+    throw error;
+  }
+  await store.publish(ids, embedded ? embedder?.id : undefined);
+  return embedded;
+}
+
+function* stepsOf(drafts: Draft[]): Generator<Step & { last: { version: Version; done: number } }> {
+  let step: Step = { chunks: [], texts: new Map() };
+  let bytes = 0;
+  for (const draft of drafts) {
+    const { version, chunks } = draft;
+    for (const [index, chunk] of chunks.entries()) {
+      const text = indexedText(version.title, chunk);
+      const hash = digestOf(text);
+      step.chunks.push({ ...chunk, version: version.id, hash, terms: countTerms(text) });
+      step.texts.set(hash, text);
+      bytes += Buffer.byteLength(chunk.text);
+      const isLast = draft === drafts.at(-1) && index === chunks.length - 1;
+      if (!isLast && bytes < STEP_BYTES && step.chunks.length < MOST_CHUNKS) continue;
+      yield { ...step, last: { version, done: index + 1 } };
+      step = { chunks: [], texts: new Map() };
+      bytes = 0;
+    }
+  }
+}

@@ -1,0 +1,97 @@
+import { fuseRanks } from "../search/fusion.ts";
+import { countTerms } from "../search/terms.ts";
+import { type Means, reportUnfitVectors } from "./embedding.ts";
+import type { Filter, Hit, Metadata } from "./store.ts";
+
+/** A whole message can be a query. What follows this many characters is left out. */
+const LONGEST_QUERY = 4000;
+/** How deep fusion looks into each ranking, and how many passages a reranker is given, at least. */
+const CANDIDATES = 30;
+
+export type SearchMode = "keyword" | "vector" | "hybrid";
+
+/** What the model is given, and may cite. */
+export interface Passage {
+  /** A URL, a text's title, or a file's name from the given folder down. It is never a path on the host. */
+  source: string;
+  title: string;
+  text: string;
+  page?: number;
+  section?: string;
+  url?: string;
+}
+
+export interface SearchResult extends Passage {
+  collection: string;
+  metadata: Metadata;
+  /** BM25, cosine similarity or fused rank. It compares results of one search only. */
+  score: number;
+}
+
+/** Gives the results to keep, best first. If it throws, the order stays as it was. */
+export type Reranker = (
+  query: string,
+  results: SearchResult[],
+  signal?: AbortSignal,
+) => SearchResult[] | Promise<SearchResult[]>;
+
+interface Search {
+  query: string;
+  filter: Filter;
+  limit: number;
+  mode: SearchMode;
+  minSimilarity: number;
+  rerank: Reranker | undefined;
+}
+
+export async function search(means: Means, asked: Search): Promise<SearchResult[]> {
+  const { limit, rerank } = asked;
+  const query = asked.query.trim().slice(0, LONGEST_QUERY).toWellFormed();
+  if (!query) return [];
+  const depth = Math.max(limit, CANDIDATES);
+  const results = (await rank(means, { ...asked, query, limit: depth })).slice(0, depth).map(resultOf);
+  try {
+    if (rerank && results.length > 0) return (await rerank(query, [...results], means.signal)).slice(0, limit);
+  } catch (err) {
+    means.signal?.throwIfAborted();
+    means.log.warn({ err }, "The reranker failed; results keep their order");
+  }
+  return results.slice(0, limit);
+}
+
+async function rank(means: Means, asked: Search): Promise<Hit[]> {
+  const byKeyword = await means.store.matching(countTerms(asked.query), asked.filter, asked.limit);
+  const useVectors = asked.mode !== "keyword" && (await vectorsCover(means, byKeyword));
+  const byVector = useVectors ? await nearest(means, asked) : undefined;
+  if (!byVector) return byKeyword;
+  if (asked.mode === "vector") return byVector;
+  return fuseRanks([byKeyword, byVector], ({ id }) => id).map(({ item, score }) => ({ ...item, score }));
+}
+
+/** Ranking by vector would bury a good match that has none yet, or one from another model. */
+async function vectorsCover({ store, embedder, log }: Means, matches: Hit[]): Promise<boolean> {
+  if (!embedder) return false;
+  const other = matches.find(({ model }) => model && model !== embedder.id);
+  if (other) log.warn({ was: other.model, is: embedder.id }, modelChanged);
+  if (matches.length > 0) return matches.every(({ model }) => model === embedder.id);
+  return (await store.vectors.models()).some(({ model }) => model === embedder.id);
+}
+
+export const modelChanged = 'The embedding model has changed; keyword search serves until "ringi knowledge reindex"';
+
+async function nearest(means: Means, { query, filter, limit, minSimilarity }: Search): Promise<Hit[] | undefined> {
+  const { store, embedder, log } = means;
+  const [vector] = (await embedder?.tryEmbed([query], means)) ?? [];
+  if (!embedder || !vector) return undefined;
+  try {
+    const hits = await store.vectors.nearest(embedder.id, vector, filter, limit);
+    return hits.filter(({ score }) => score >= minSimilarity);
+  } catch (error) {
+    reportUnfitVectors(error, log);
+    return undefined;
+  }
+}
+
+function resultOf({ id: _id, model: _model, ...result }: Hit): SearchResult {
+  return result;
+}

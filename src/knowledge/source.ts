@@ -1,0 +1,78 @@
+import { fileURLToPath } from "node:url";
+import { z } from "zod";
+import { type Duration, toMs } from "../agent/duration.ts";
+import { type ErrorCode, RingiError } from "../agent/errors.ts";
+import type { Metadata } from "./store.ts";
+
+const MOST_METADATA = 16_000;
+export const LONGEST_TITLE = 300;
+
+export interface Labels {
+  collection?: string;
+  metadata?: Metadata;
+}
+
+interface Supplied {
+  /** What it is listed as. Loading the same name again replaces it. For text, the title by default. */
+  name?: string;
+  /** Where its citations point. It is not fetched. */
+  link?: string;
+}
+
+type Origin =
+  | { path: string }
+  /** `refresh` is how often to fetch it again. */
+  | { url: string; refresh?: Duration }
+  | (Supplied & { text: string })
+  | (Supplied & { bytes: Uint8Array; name: string; mimeType?: string });
+
+export type SourceObject = Origin & Labels & { title?: string };
+
+/** A string is a URL if it starts with `http://` or `https://`, and otherwise the path of a file or folder. */
+export type Source = string | URL | SourceObject;
+
+const text = z.string().refine((value) => value.isWellFormed() && !value.includes("\0"), "it is not valid text");
+const scalar = z.union([text, z.number(), z.boolean()]);
+const name = text.trim().min(1).max(LONGEST_TITLE);
+const link = z.url({ protocol: /^https?$/ }).optional();
+
+export const metadataSchema = z
+  .record(text, z.union([scalar, z.array(scalar)], "give a string, a number, a boolean or a list of them"))
+  .refine((value) => JSON.stringify(value).length <= MOST_METADATA, `it is over ${MOST_METADATA} characters`);
+
+const labelled = z.strictObject({
+  title: name.optional(),
+  collection: z.string().optional(),
+  metadata: metadataSchema.optional(),
+});
+
+const shapes = {
+  text: labelled.extend({ text: z.string(), name: name.optional(), link }),
+  path: labelled.extend({ path: z.string().min(1) }),
+  bytes: labelled.extend({ bytes: z.instanceof(Uint8Array), name, mimeType: z.string().optional(), link }),
+  url: labelled.extend({ url: z.string(), refresh: z.custom<Duration>().optional() }),
+};
+
+/** Config files may be plain JavaScript, so every field is checked. */
+export function parseSource(given: Source): SourceObject {
+  if (given instanceof URL) return given.protocol === "file:" ? { path: fileURLToPath(given) } : { url: given.href };
+  if (typeof given === "string") return parseSource(isUrl(given) ? { url: given } : { path: given });
+  const [, shape] = Object.entries(shapes).find(([field]) => field in Object(given)) ?? [];
+  if (!shape) {
+    throw new RingiError("invalid_input", "A source is a path, a URL, or an object with text, path, url or bytes.");
+  }
+  const source = checked<SourceObject>(shape, given, "The source", "invalid_input");
+  if ("url" in source && source.refresh !== undefined) toMs(source.refresh, "refresh");
+  return source;
+}
+
+export function isUrl(text: string): boolean {
+  return /^https?:\/\//i.test(text);
+}
+
+export function checked<T>(schema: z.ZodType<T>, value: unknown, subject: string, code: ErrorCode): T {
+  const { data, error } = schema.safeParse(value);
+  if (!error) return data;
+  const problems = error.issues.map(({ path, message }) => [path.join("."), message].filter(Boolean).join(": "));
+  throw new RingiError(code, `${subject} is invalid (${problems.join("; ")}).`);
+}

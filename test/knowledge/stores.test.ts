@@ -1,0 +1,280 @@
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { Database } from "../../adapters/postgres/database.ts";
+import { PostgresStore } from "../../adapters/postgres/index.ts";
+import type { Place } from "../../src/agent/audience.ts";
+import { newId } from "../../src/agent/ids.ts";
+import { InMemorySessions } from "../../src/agent/in-memory-store.ts";
+import { InMemoryKnowledge } from "../../src/knowledge/in-memory-store.ts";
+import type { KnowledgeOptions } from "../../src/knowledge/index.ts";
+import { cosine, rankByTerms } from "../../src/search/ranking.ts";
+import { countTerms } from "../../src/search/terms.ts";
+import { type FreshDatabase, freshDatabase } from "../support/database.ts";
+import { found, managed, site, statuses, thesaurus } from "./harness.ts";
+
+let fresh: FreshDatabase;
+let database: Database;
+
+beforeAll(async () => {
+  fresh = await freshDatabase();
+  database = new Database(fresh.location);
+});
+
+afterAll(async () => {
+  await database.close();
+  await fresh.remove();
+});
+
+async function emptyPostgres() {
+  const store = new PostgresStore(database);
+  for await (const versions of store.knowledge.scan("all")) await store.knowledge.retire(versions.map(({ id }) => id));
+  await store.knowledge.sweep();
+  for (const { model } of await store.knowledge.vectors.models()) await store.knowledge.vectors.drop(model);
+  return store;
+}
+
+const handbook = [
+  { title: "Leave", text: "Holiday requests need a holiday form.", metadata: { year: 2025, tags: ["hr", "time"] } },
+  { title: "Expenses", text: "Send expense forms before the month ends.", metadata: { year: 2026, tags: "money" } },
+  { title: "出張", text: "出張の経費精算は月末までに申請してください" },
+];
+
+/** Long enough to be written in several steps. */
+const manual = (word: string) => ({
+  title: "Manual",
+  text: Array.from({ length: 600 }, (_, index) => `# Part ${index}\n\n${word} step${index}`).join("\n\n"),
+});
+
+describe.each([
+  ["memory", async () => ({ sessions: new InMemorySessions(), knowledge: new InMemoryKnowledge() })],
+  ["Postgres", emptyPostgres],
+])("knowledge in %s", (_, emptyStore) => {
+  let store: Awaited<ReturnType<typeof emptyStore>>;
+  beforeEach(async () => {
+    store = await emptyStore();
+  });
+  const open = (options: KnowledgeOptions = {}) => managed({ store, ...options });
+
+  test("keywords find English by its stems and Japanese without spaces", async () => {
+    const knowledge = open();
+    await knowledge.add(handbook);
+    expect(await found(knowledge, "requesting holidays")).toEqual(["Leave"]);
+    expect([await found(knowledge, "経費"), await found(knowledge, "申請")]).toEqual([["出張"], ["出張"]]);
+    for (const query of ["zebra", "", "the", "'); -- \0 \uD800 {\"}"])
+      expect(await found(knowledge, query)).toEqual([]);
+  });
+
+  test("scores are BM25 over what is left after changes and removals", async () => {
+    const knowledge = open();
+    await knowledge.add([...handbook, { title: "Old", text: "holiday form form" }, { title: "Pay", text: "form" }]);
+    await knowledge.add({ title: "Pay", text: "The pay form is null, and a long form too." });
+    await knowledge.remove("Old");
+    const texts = [...handbook, { title: "Pay", text: "The pay form is null, and a long form too." }];
+    const query = "form holiday holiday null";
+    const expected = rankByTerms(countTerms(query), texts, ({ title, text }) => countTerms(`${title} ${text}`));
+    expect(expected).toHaveLength(3);
+    expect(await knowledge.search(query)).toMatchObject(
+      expected.map(({ item, score }) => ({ source: item.title, score: expect.closeTo(score, 6) })),
+    );
+  });
+
+  test.each(["keyword", "vector"] as const)("metadata filters %s search, and lists", async (mode) => {
+    const knowledge = open({ embedder: thesaurus(), mode, minSimilarity: -1 });
+    await knowledge.add(handbook);
+    const matches = async (filter: object) => (await found(knowledge, "form", { filter })).sort();
+    expect(await matches({ year: 2026 })).toEqual(["Expenses"]);
+    expect(await matches({ year: "2026" })).toEqual([]);
+    expect(await matches({ tags: ["hr", "money"] })).toEqual(["Expenses", "Leave"]);
+    expect(await matches({ tags: "hr", year: 2026 })).toEqual([]);
+    expect(await matches({ tags: [] })).toEqual([]);
+    expect(await knowledge.list({ filter: { tags: "time" } })).toMatchObject({ documents: [{ source: "Leave" }] });
+    expect(await knowledge.list({ offset: 1, limit: 1 })).toMatchObject({ total: 3, documents: [{ source: "Leave" }] });
+  });
+
+  test.each<[string, Place, string[]]>([
+    ["a direct message", { kind: "direct" }, ["default"]],
+    ["another channel", { kind: "public", workspace: "slack:T1", channel: "slack:C0" }, ["default"]],
+    ["a named channel", { kind: "private", workspace: "slack:T1", channel: "slack:C1" }, ["default", "hr"]],
+    ["a shared channel", { kind: "shared", workspace: "slack:T1", channel: "slack:C0" }, []],
+    ["a named shared channel", { kind: "shared", workspace: "discord:9", channel: "discord:2" }, ["hr"]],
+  ])("%s searches and lists only what it may", async (_, place, visible) => {
+    const collections = { hr: { channels: ["slack:C1", "discord:2"] } };
+    const embedder = thesaurus();
+    const sources = ["default", "hr", "dropped"].map((name) => ({ name, text: "salary bands", collection: name }));
+    await open({ embedder, collections: { ...collections, dropped: { channels: [] } } }).add(sources);
+    const knowledge = open({ embedder, collections });
+    for (const mode of ["keyword", "vector", "hybrid"] as const) {
+      expect((await found(knowledge, "salary", { place, mode })).sort()).toEqual(visible);
+    }
+    expect(await found(knowledge, "salary", { place, collection: "hr" })).toEqual(visible.filter((n) => n === "hr"));
+    const { documents, total } = await knowledge.list({ place });
+    expect([documents.map(({ source }) => source), total]).toEqual([visible, visible.length]);
+  });
+
+  test("hybrid search finds by meaning and by word, and leaves out what is unrelated", async () => {
+    const knowledge = open({ embedder: thesaurus() });
+    await knowledge.add(handbook);
+    expect(await found(knowledge, "vacation", { mode: "keyword" })).toEqual([]);
+    expect(await found(knowledge, "vacation")).toEqual(["Leave"]);
+    expect((await found(knowledge, "vacation sending")).sort()).toEqual(["Expenses", "Leave"]);
+    expect(await found(knowledge, "zebra")).toEqual([]);
+  });
+
+  test("loading again embeds only what changed", async () => {
+    const embedder = thesaurus();
+    const knowledge = open({ embedder });
+    const guide = (word: string) => ({ title: "Guide", text: `# One\n\nholiday\n\n# Two\n\n${word}` });
+    await knowledge.add([guide("apples"), ...handbook]);
+    embedder.seen = [];
+    const outcomes = await knowledge.add([guide("pears"), handbook[0], { ...handbook[1], metadata: { year: 1 } }]);
+    expect(statuses(outcomes)).toEqual({ Guide: "updated", Leave: "unchanged", Expenses: "updated" });
+    expect(embedder.seen).toEqual([expect.stringContaining("pears")]);
+    expect(await found(knowledge, "apples")).toEqual([]);
+    expect(await found(knowledge, "vacation")).toContain("Guide");
+  });
+
+  test("a search during a load, or after an interrupted one, sees the old version whole", async () => {
+    const knowledge = open();
+    await knowledge.add(manual("alpha"));
+    const stop = new AbortController();
+    const embed = async () => {
+      expect(await found(knowledge, "beta")).toEqual([]);
+      expect(await found(knowledge, "alpha", { limit: 1000 })).toHaveLength(600);
+      stop.abort(new Error("Stopped"));
+      return [];
+    };
+    const loading = open({ embedder: { id: "spy", embed } }).add(manual("beta"), { signal: stop.signal });
+    await expect(loading).rejects.toThrow("Stopped");
+    expect([await found(knowledge, "beta"), await found(knowledge, "step599")]).toEqual([[], ["Manual"]]);
+
+    await knowledge.add(manual("beta"));
+    expect(await found(knowledge, "alpha")).toEqual([]);
+    expect(await found(knowledge, "beta", { limit: 1000 })).toHaveLength(600);
+  });
+
+  test("loads of one document at once, or twice in a list, leave one version", async () => {
+    const notice = (text: string) => ({ title: "Notice", text });
+    await Promise.all(["a", "b", "c"].map((mark) => open().add([notice(`draft ${mark}`), notice(`final ${mark}`)])));
+    expect(await open().search("draft final")).toMatchObject([{ text: expect.stringContaining("final") }]);
+  });
+
+  test("while the model is down, loading and keywords go on, and vectors are filled in later", async () => {
+    const embedder = Object.assign(thesaurus(), { down: true });
+    const knowledge = open({ embedder });
+    expect(await knowledge.add(handbook[0])).toMatchObject([{ status: "added", embedded: false }]);
+    expect(await found(knowledge, "holiday")).toEqual(["Leave"]);
+    expect(await knowledge.status()).toMatchObject({ unembedded: 1 });
+
+    embedder.down = false;
+    const later = open({ embedder });
+    await later.refresh();
+    expect(await found(later, "vacation")).toEqual(["Leave"]);
+
+    Object.assign(embedder, { down: true, seen: [] });
+    expect([await found(later, "holiday"), await found(later, "form")]).toEqual([["Leave"], ["Leave"]]);
+    expect(embedder.seen).toEqual(["holiday"]);
+  });
+
+  test.each([
+    ["another model", thesaurus("newer", 128)],
+    ["other dimensions", thesaurus("thesaurus", 128)],
+  ])("%s is detected, keywords serve meanwhile, and reindex mends it", async (_, embedder) => {
+    await open({ embedder: thesaurus() }).add(handbook);
+    const knowledge = open({ embedder });
+    expect([await found(knowledge, "holiday"), await found(knowledge, "vacation")]).toEqual([["Leave"], []]);
+    expect(knowledge.warnings[0]).toMatch(/embedding model (has changed|does not fit)/);
+    expect(await knowledge.add({ title: "New", text: "parking" })).toMatchObject([{ status: "added" }]);
+
+    expect(await knowledge.reindex()).toBe(4);
+    expect(await found(knowledge, "vacation")).toEqual(["Leave"]);
+    expect(await knowledge.status()).toEqual({ documents: 4, model: embedder.id, unembedded: 0, outdated: 0 });
+    expect(await store.knowledge.vectors.models()).toMatchObject([{ model: embedder.id, dimensions: 128 }]);
+  });
+
+  test("a URL that is due is fetched by one replica, and keeps its labels", async () => {
+    let [body, requests] = ["Open at nine", 0];
+    const url = `${await site((_, response) => response.end(requests++ ? body : "Open at eight"))}/hours.txt`;
+    const [one, other] = [open(), open()];
+    await one.add({ url, refresh: "400ms", title: "Hours", metadata: { b: 1, a: 2 } }, { trusted: true });
+    const refreshBoth = async () => (await Promise.all([one.refresh(), other.refresh()])).flat();
+
+    await expect.poll(refreshBoth).toMatchObject([{ status: "updated" }]);
+    expect(requests).toBe(2);
+    expect(await one.search("nine")).toMatchObject([{ title: "Hours", url, metadata: { a: 2, b: 1 } }]);
+    await expect.poll(refreshBoth).toMatchObject([{ status: "unchanged" }]);
+    body = "";
+    await expect.poll(refreshBoth).toMatchObject([{ status: "failed" }]);
+    expect(await found(one, "nine")).toEqual([url]);
+  });
+});
+
+describe("Postgres", () => {
+  const count = async (table: string) => (await database.query(`SELECT FROM ringi.knowledge_${table}`)).length;
+
+  test("removed documents and abandoned drafts leave nothing behind", async () => {
+    const store = await emptyPostgres();
+    const knowledge = managed({ store, embedder: thesaurus() });
+    await knowledge.add(handbook);
+    const draft = { ...(await store.knowledge.find("default", "text:Leave")), id: newId() };
+    await store.knowledge.draft([draft]);
+    await store.knowledge.write([{ version: draft.id, hash: "h", text: "lost", terms: countTerms("lost") }]);
+    for (const { title } of handbook) await knowledge.remove(title);
+    expect(await count("chunks")).toBe(1);
+
+    await database.query("UPDATE ringi.knowledge_versions SET updated_at = now() - interval '2 hours'");
+    await knowledge.refresh();
+    expect(await Promise.all(["versions", "chunks", "postings", "vectors"].map(count))).toEqual([0, 0, 0, 0]);
+    await expect(store.knowledge.publish([draft.id], undefined)).rejects.toMatchObject({ code: "conflict" });
+  });
+
+  /** Points on a smooth curve, so that every text has its own nearest neighbours. */
+  const curve = (dimensions: number) => {
+    const at = (point: number) => Array.from({ length: dimensions }, (_, axis) => Math.sin(point * (axis + 1) ** 0.5));
+    const embed = async (texts: string[]) => texts.map((text) => at(Number(text.split("\n").at(-1))));
+    return { id: "curve", at, embed };
+  };
+
+  const indexScans = async () => {
+    await database.query("SELECT pg_stat_force_next_flush()");
+    const [{ scans }] = await database.query<{ scans: string }>(
+      "SELECT sum(idx_scan) AS scans FROM pg_stat_user_indexes WHERE pg_get_indexdef(indexrelid) LIKE '%hnsw%'",
+    );
+    return Number(scans);
+  };
+
+  test("the vector index agrees with an exact scan, filtered too", async () => {
+    const embedder = curve(16);
+    const knowledge = managed({ store: await emptyPostgres(), embedder, mode: "vector", minSimilarity: -1, limit: 10 });
+    const points = Array.from({ length: 2200 }, (_, index) => ({ index, point: index / 10 }));
+    await knowledge.add(
+      points.map(({ index, point }) => ({
+        name: String(index),
+        text: String(point),
+        metadata: { every: [1, 2, 100].filter((step) => index % step === 0) },
+      })),
+    );
+    for (const every of [1, 2, 100]) {
+      let hits = 0;
+      for (let query = 3.33; query < 200; query += 20) {
+        const closeness = ({ point }: { point: number }) => cosine(embedder.at(query), embedder.at(point));
+        const exact = points.filter(({ index }) => index % every === 0).sort((a, b) => closeness(b) - closeness(a));
+        const results = await found(knowledge, String(query), { filter: { every } });
+        hits += exact.slice(0, 10).filter(({ index }) => results.includes(String(index))).length;
+      }
+      expect(hits).toBeGreaterThanOrEqual(95);
+    }
+    await expect.poll(indexScans).toBeGreaterThan(0);
+  });
+
+  test.each([3072, 4096])("vectors of %i dimensions go through the index", async (dimensions) => {
+    const knowledge = managed({ store: await emptyPostgres(), embedder: curve(dimensions), mode: "vector", limit: 1 });
+    // Chunks with the same text share a vector, so there are many chunks and little to index.
+    const copies = Array.from({ length: 1100 }, (_, index) => ({
+      name: `${index}`,
+      title: "T",
+      text: `${index % 11}`,
+    }));
+    await knowledge.add(copies);
+    expect(await knowledge.search("7")).toMatchObject([{ text: "7", score: expect.closeTo(1, 3) }]);
+    await expect.poll(indexScans).toBeGreaterThan(0);
+  });
+});
