@@ -2,15 +2,20 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Database, type Location } from "../../adapters/postgres/database.ts";
+import { Agent } from "../agent/agent.ts";
 import { type Log, silentLog } from "../agent/log.ts";
+import type { Model } from "../agent/model.ts";
 import { Bot } from "../app/bot.ts";
 import { type BotOptions, defineBot } from "../app/config.ts";
 import { readEnvironment } from "../app/environment.ts";
 import { platformsFrom } from "../app/platforms.ts";
 import { type StandIns, startStandIns } from "../app/stand-ins.ts";
 import { Driver } from "./driver.ts";
+import { copyEmptyDatabase } from "./template.ts";
 
 export interface TestBotOptions {
+  /** Takes the place of the agent's own, so that the real config can be tested. */
+  model?: Model;
   /** By default an embedded one, which is deleted afterwards. */
   database?: Location;
   /** Whether the stand-ins enforce the platforms' rate limits. Off by default. */
@@ -31,7 +36,7 @@ type Config = BotOptions | ((standIns: Pick<StandIns, "slack" | "discord">) => B
 
 /** Runs a bot in this process, with its real adapters connected to a local Slack and a local Discord. */
 export async function testBot(config: Config, options: TestBotOptions = {}): Promise<TestBot> {
-  const { log = silentLog, rateLimits = false } = options;
+  const { model, log = silentLog, rateLimits = false } = options;
   const scratch = await mkdtemp(join(tmpdir(), "ringi-test-"));
   const standIns = await startStandIns({ rateLimits });
   const env = readEnvironment(standIns.env);
@@ -41,8 +46,9 @@ export async function testBot(config: Config, options: TestBotOptions = {}): Pro
     await bot?.stop(0);
     const database = new Database(options.database ?? { dataDir: scratch }, { log, role: "bot" });
     const { platforms } = await platformsFrom(env, log);
-    const botOptions = defineBot(next ?? (typeof config === "function" ? config(standIns) : config));
-    bot = new Bot({ options: botOptions, env, database, platforms, log });
+    const given = defineBot(next ?? (typeof config === "function" ? config(standIns) : config));
+    const agent = model ? new Agent({ ...given.agent.options, model }) : given.agent;
+    bot = new Bot({ options: { ...given, agent }, env, database, platforms, log });
     await bot.start();
   }
 
@@ -52,9 +58,12 @@ export async function testBot(config: Config, options: TestBotOptions = {}): Pro
     await rm(scratch, { recursive: true, force: true });
   }
 
-  await restart().catch(async (error: unknown) => {
+  try {
+    if (!options.database) await copyEmptyDatabase(scratch);
+    await restart();
+  } catch (error) {
     await close();
     throw error;
-  });
+  }
   return { slack: new Driver(standIns.slack), discord: new Driver(standIns.discord), restart, close };
 }
