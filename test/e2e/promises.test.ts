@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import type { Driver, ThreadDriver } from "../../src/testing/driver.ts";
-import { platforms } from "../support/chat.ts";
+import { platforms, settle } from "../support/chat.ts";
 import { eventually } from "../support/eventually.ts";
 import { type RunningRingi, ringi } from "../support/process.ts";
 import { call, promptOf, unique } from "../support/puppet.ts";
@@ -11,14 +11,6 @@ let bot: RunningRingi;
 let isDoomed = true;
 
 const texts = (thread: ThreadDriver) => thread.replies().map(({ text }) => text);
-
-/** The thread takes its turns in order, so once this is answered, all before it has been too. */
-async function settle(thread: ThreadDriver) {
-  const marker = unique();
-  await thread.say(`@Ringi ${marker}`);
-  await thread.reply(`Heard: ${marker}`);
-  return texts(thread).filter((text) => !text.includes(marker));
-}
 
 /** Leaves a thread of each kind at the moment of its trouble. */
 async function interrupt(chat: Driver) {

@@ -1,8 +1,9 @@
 import { afterAll, beforeAll } from "vitest";
 import { Agent, type AgentOptions, type BotOptions, openai } from "../../src/index.ts";
+import type { ThreadDriver } from "../../src/testing/driver.ts";
 import { type TestBot, testBot } from "../../src/testing/test-bot.ts";
 import { type FreshDatabase, freshDatabase } from "./database.ts";
-import { type Puppet, startPuppet } from "./puppet.ts";
+import { type Puppet, startPuppet, unique } from "./puppet.ts";
 
 export const platforms = ["slack", "discord"] as const;
 
@@ -37,4 +38,15 @@ export function useBot(setup: (standIns: StandIns, puppet: Puppet) => Setup = ()
     await Promise.all([world.puppet?.close(), world.database?.remove()]);
   });
   return world;
+}
+
+/** The bot's texts so far. A thread takes its turns in order, so once a new message is answered, all are. */
+export async function settle(thread: ThreadDriver) {
+  const marker = unique();
+  await thread.say(`@Ringi ${marker}`);
+  await thread.reply(`Heard: ${marker}`);
+  return thread
+    .replies()
+    .map(({ text }) => text)
+    .filter((text) => !text.includes(marker));
 }
