@@ -53,6 +53,7 @@ export class SessionState {
   #json: string;
   #isSaved = true;
   #turn: Turn | undefined;
+  #line: Promise<unknown> = Promise.resolve();
 
   constructor({ schema, initial }: AgentOptions["state"] = {}, stored?: State, overrides?: State) {
     const state = completed({ ...initial, ...stored, ...overrides }, schema);
@@ -71,9 +72,18 @@ export class SessionState {
     return JSON.parse(this.#json);
   }
 
-  /** Starts a call once no other has the state. With `expected`, the call has it from the start. */
-  async enter<T>(expected: z.ZodObject | undefined, start: (hold: StateHold) => T): Promise<T> {
-    while (this.#turn) await this.#turn.over;
+  /** Starts calls in order, each once no other has the state. With `expected`, the call has it from the start. */
+  async enter<T>(expected: z.ZodObject | undefined, start: (hold: StateHold) => Promise<T>): Promise<T> {
+    const entered = this.#line.then(async () => {
+      while (this.#turn) await this.#turn.over;
+      // Wrapped, so that the next call waits for this one's start and not for its end.
+      return { work: start(this.#hold(expected)) };
+    });
+    this.#line = entered;
+    return (await entered).work;
+  }
+
+  #hold(expected: z.ZodObject | undefined): StateHold {
     let turn: Turn | undefined;
     let isReleased = false;
     const read = (): State => {
@@ -89,8 +99,11 @@ export class SessionState {
       if (--turn.holders === 0) this.#close(turn, expected);
       return turn.over;
     };
-    if (expected) Object.assign(read(), completed(read(), expected));
-    return start({ read, release });
+    if (expected) {
+      const filled = completed(JSON.parse(this.#json), expected);
+      Object.assign(read(), filled);
+    }
+    return { read, release };
   }
 
   #join(): Turn {

@@ -1,3 +1,6 @@
+import { once } from "node:events";
+import { createServer, type IncomingHttpHeaders, type RequestListener } from "node:http";
+import type { AddressInfo } from "node:net";
 import { onTestFinished, vi } from "vitest";
 import { z } from "zod";
 import { openai } from "../../adapters/openai/index.ts";
@@ -56,4 +59,17 @@ export const speaker = { userId: "ann", account: "ann", handle: "ann", admin: fa
 export function opened(options: AgentOptions, request: Partial<RunRequest> = {}) {
   const input = { text: "Hi", speaker, place: { kind: "direct" } } as const;
   return openRun(options, { runId: "r", sessionId: "s", sessions: new InMemorySessions(), input, ...request });
+}
+
+/** A web server on loopback, for the length of the test. */
+export async function serve(listener: RequestListener) {
+  const seen: IncomingHttpHeaders[] = [];
+  const server = createServer((request, response) => {
+    seen.push(request.headers);
+    listener(request, response);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  const { port } = server.address() as AddressInfo;
+  return { seen, port, host: `127.0.0.1:${port}`, url: `http://127.0.0.1:${port}/` };
 }

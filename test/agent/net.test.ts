@@ -1,23 +1,10 @@
-import { once } from "node:events";
-import { createServer, type IncomingHttpHeaders, type RequestListener } from "node:http";
-import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { isPublicAddress, mayConnect } from "../../src/agent/net/address.ts";
 import { guardedFetch } from "../../src/agent/net/guarded-fetch.ts";
 
-async function serve(listener: RequestListener) {
-  const seen: IncomingHttpHeaders[] = [];
-  const server = createServer((request, response) => {
-    seen.push(request.headers);
-    listener(request, response);
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close().closeAllConnections());
-  const { port } = server.address() as AddressInfo;
-  return { seen, port, host: `127.0.0.1:${port}`, url: `http://127.0.0.1:${port}/` };
-}
+import { serve } from "./harness.ts";
 
 const allow = ["127.0.0.1"];
 
