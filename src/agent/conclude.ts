@@ -30,7 +30,7 @@ export async function conclude(run: Run, round: Round): Promise<Ending | undefin
   return { status: "completed", ...(content !== round.reply.content && { content }) };
 }
 
-async function shaped({ options, journal }: Run, answer: string): Promise<string | undefined> {
+async function shaped({ options, journal, context }: Run, answer: string): Promise<string | undefined> {
   const output = outputOf(options);
   if (!output) return answer;
   const attempts = journal.entries.filter((entry) => entry.type === "reformat");
@@ -40,6 +40,8 @@ async function shaped({ options, journal }: Run, answer: string): Promise<string
     const problem = `The answer does not fit the output schema, even after a repair: ${reading.problem}`;
     throw new RingiError("invalid_output", `${problem}. Loosen the schema, describe the field, or use another model.`);
   }
+  // A run that was stopped meanwhile has its ending already.
+  context.signal.throwIfAborted();
   journal.add({ type: "reformat", answer, problem: reading?.problem });
   return undefined;
 }

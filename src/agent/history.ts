@@ -1,4 +1,4 @@
-import { audiencesHeardIn } from "./audience.ts";
+import { audienceOf, audiencesHeardIn, type Place } from "./audience.ts";
 import { inputOf } from "./entries.ts";
 import type { Message } from "./message.ts";
 import { endingOf } from "./progress.ts";
@@ -117,8 +117,15 @@ export class HistoryWindow implements History {
 
   #isHeard({ entries }: StoredRun): boolean {
     const { place, isRefused } = inputOf(entries);
-    return !isRefused && (place.kind !== "direct" || this.#situation.reader.place.kind === "direct");
+    return !isRefused && carriesTo(place, this.#situation.reader.place);
   }
+}
+
+/** A channel's own past stays on its screen, whatever kind of channel it has become since. */
+function carriesTo(from: Place, to: Place): boolean {
+  if (from.kind !== "direct" && to.kind !== "direct" && from.channel === to.channel) return true;
+  const heard = audiencesHeardIn(to);
+  return heard === "all" || heard.includes(audienceOf(from));
 }
 
 function pastRunOf({ id, sessionId, entries }: StoredRun): PastRun {

@@ -50,12 +50,15 @@ describe("history", () => {
     await expect(agent.run("z".repeat(9000), session)).rejects.toMatchObject({ code: "context_overflow" });
   });
 
-  it("keeps what was said in private out of a channel", async () => {
-    const { agent, model } = scripted(["OK", call("get_chat_history"), "OK"], { tools: [historyTools()] });
-    await agent.run("Marker", session);
-    await agent.run("Hi", { ...session, place: channel() });
-    expect(lastPrompt(model)).not.toContain("Marker");
-  });
+  it.each([{ kind: "direct" } as const, channel("C2", "private")])(
+    "keeps what was said in a $kind place out of a channel",
+    async (place) => {
+      const { agent, model } = scripted(["OK", call("get_chat_history"), "OK"], { tools: [historyTools()] });
+      await agent.run("Marker", { ...session, place });
+      await agent.run("Hi", { ...session, place: channel() });
+      expect(lastPrompt(model)).not.toContain("Marker");
+    },
+  );
 
   it("reaches past the window by tool, without anybody's personal calls", async () => {
     const tools = [historyTools(), simple("open", () => "Sunny"), simple("own", () => "Marker", { personal: true })];
