@@ -1,10 +1,46 @@
+import { join } from "node:path";
 import { Agent } from "../agent/agent.ts";
+import { RingiError } from "../agent/errors.ts";
 import { userInput } from "../agent/user-input.ts";
-import { userMemory } from "../memory/user-memory.ts";
+import { knowledgeBase } from "../knowledge/index.ts";
+import { userMemory } from "../memory/index.ts";
+import { calculator, http, lists, mcp, readMcpFile, webSearch } from "../toolkits/index.ts";
+import { configuredEngine } from "../toolkits/search/index.ts";
+import { readTextFile } from "../toolkits/text-file.ts";
 import type { BotOptions } from "./config.ts";
 
-const instructions = "You are a team's assistant in chat. Answer briefly, in Markdown, in the speaker's language.";
+const usualInstructions = "You are a team's assistant in chat. Answer briefly, in the speaker's language.";
+const longestInstructions = 100_000;
 
-export function defaultBot(_env: NodeJS.ProcessEnv): BotOptions {
-  return { agent: new Agent({ name: "Ringi", instructions, tools: [userInput()], memory: userMemory() }) };
+/** The bot that runs when there is no config file. `ringi.md` and `mcp.json` in `folder` adjust it. */
+export async function defaultBot(env: NodeJS.ProcessEnv, folder = "."): Promise<BotOptions> {
+  const instructions = await readInstructions(join(folder, "ringi.md"));
+  const servers = await readMcpFile(join(folder, "mcp.json"), { env });
+  return {
+    agent: new Agent({
+      name: "Ringi",
+      // As a function, so that braces in the file are never taken for a template.
+      instructions: instructions ? () => instructions : usualInstructions,
+      prompt: { markdown: true, time: true },
+      tools: [
+        calculator(),
+        http({ include: ["fetch_page"] }),
+        lists(),
+        userInput(),
+        ...(configuredEngine(env) ? [webSearch({}, env)] : []),
+        ...(Object.keys(servers).length > 0 ? [mcp(servers)] : []),
+      ],
+      memory: userMemory(),
+      knowledge: knowledgeBase({ addTool: true }),
+    }),
+  };
+}
+
+async function readInstructions(path: string): Promise<string | undefined> {
+  const text = (await readTextFile(path))?.trim();
+  if (!text || text.length <= longestInstructions) return text;
+  throw new RingiError(
+    "invalid_config",
+    `${path} is over ${longestInstructions} characters. It goes into every prompt, so move documents to the knowledge base.`,
+  );
 }

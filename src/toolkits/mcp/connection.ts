@@ -1,0 +1,87 @@
+import {
+  type CallToolResult,
+  Client,
+  ProtocolError,
+  SdkHttpError,
+  type StreamableHTTPClientTransport,
+  type Tool,
+} from "@modelcontextprotocol/client";
+import { messageOf, RingiError } from "../../agent/errors.ts";
+import { unknownOutcome } from "../unknown-outcome.ts";
+import type { McpServer } from "./settings.ts";
+import { ChildTransport, httpTransport } from "./transports.ts";
+
+export type ListedTool = Tool;
+
+const startMs = 60_000;
+const pingMs = 5000;
+/** A call's own limit comes through its signal. */
+const neverMs = 2 ** 31 - 1;
+
+/** One session with a server, from its start until it ends. */
+export class Connection {
+  readonly #client = new Client({ name: "ringi", version: "1" }, { listMaxPages: 1000 });
+  readonly #transport: ChildTransport | StreamableHTTPClientTransport;
+  readonly #ended = new AbortController();
+  #calls = 0;
+  #isOver = false;
+
+  constructor(server: McpServer, onToolsChanged: () => void) {
+    this.#transport = "url" in server ? httpTransport(server) : new ChildTransport(server);
+    this.#client.setNotificationHandler("notifications/tools/list_changed", onToolsChanged);
+    this.#client.onclose = () => {
+      this.#isOver = true;
+    };
+  }
+
+  /** For the operator: what a child last wrote to standard error. */
+  get lastWords(): string {
+    return this.#transport instanceof ChildTransport ? this.#transport.lastWords : "";
+  }
+
+  get isBusy(): boolean {
+    return this.#calls > 0;
+  }
+
+  open(): Promise<void> {
+    return this.#client.connect(this.#transport, { timeout: startMs, signal: this.#ended.signal });
+  }
+
+  /** Every page of the list. */
+  async listTools(): Promise<ListedTool[]> {
+    if (!this.#client.getServerCapabilities()?.tools) return [];
+    const signal = AbortSignal.any([this.#ended.signal, AbortSignal.timeout(startMs)]);
+    return (await this.#client.listTools(undefined, { signal, cacheMode: "bypass" })).tools;
+  }
+
+  /** A server that is at work on a call may be unable to answer a ping, and is given the benefit of the doubt. */
+  async responds(): Promise<boolean> {
+    if (this.#isOver || this.isBusy) return !this.#isOver;
+    return this.#client.ping({ timeout: pingMs }).then(
+      () => true,
+      (error: unknown) => error instanceof ProtocolError,
+    );
+  }
+
+  /** Sends the call once. */
+  async call(listed: ListedTool, args: Record<string, unknown>, signal: AbortSignal): Promise<CallToolResult> {
+    // A result that misses its schema is still better than an error after the work has been done.
+    const options = { signal, timeout: neverMs, toolDefinition: { ...listed, outputSchema: undefined } };
+    this.#calls++;
+    try {
+      return await this.#client.callTool({ name: listed.name, arguments: args }, options);
+    } catch (error) {
+      const wasRefused = error instanceof ProtocolError || (error instanceof SdkHttpError && error.status < 500);
+      if (wasRefused) throw new RingiError("provider", `The server refused the call: ${messageOf(error)}`);
+      throw unknownOutcome(`The server gave no result: ${messageOf(error)}`);
+    } finally {
+      this.#calls--;
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#isOver = true;
+    this.#ended.abort();
+    await this.#transport.close();
+  }
+}

@@ -1,0 +1,119 @@
+import { homedir } from "node:os";
+import { dirname, resolve } from "node:path";
+import type { ParseError } from "jsonc-parser";
+import { messageOf, RingiError } from "../../agent/errors.ts";
+import { readTextFile } from "../text-file.ts";
+import { warnProcess } from "./index.ts";
+import { checkServer, type McpServer, serverShape } from "./settings.ts";
+
+type Fields = Record<string, unknown>;
+
+interface Surroundings {
+  folder: string;
+  env: NodeJS.ProcessEnv;
+  warn(message: string): void;
+}
+
+/** Other programs' names for the same settings. */
+const synonyms = new Map(
+  Object.entries({
+    serverUrl: "url",
+    httpUrl: "url",
+    includeTools: "include",
+    excludeTools: "exclude",
+    disabledTools: "exclude",
+  }),
+);
+const needless = /^(type|transport|transportType|enabled|name|description|\$schema)$/;
+
+/** The servers of an `mcp.json`, for `mcp()`. None if there is no such file. */
+export async function readMcpFile(
+  path = "mcp.json",
+  { env = process.env, warn = warnProcess }: Partial<Pick<Surroundings, "env" | "warn">> = {},
+): Promise<Record<string, McpServer>> {
+  const text = await readTextFile(path);
+  if (text === undefined) return {};
+  const around = { folder: dirname(resolve(path)), env, warn: (message: string) => warn(`${path}: ${message}`) };
+  try {
+    const entries = Object.entries(serversIn(await parse(text)));
+    const enabled = entries.filter(([, entry]) => !isDisabled(Object(entry)));
+    return Object.fromEntries(enabled.map(([name, entry]) => [name, serverOf(name, entry, around)]));
+  } catch (error) {
+    throw new RingiError("invalid_config", `${path} cannot be used. ${messageOf(error)}`);
+  }
+}
+
+async function parse(text: string): Promise<unknown> {
+  const jsonc = await import("jsonc-parser");
+  const errors: ParseError[] = [];
+  const parsed: unknown = jsonc.parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const [first] = errors;
+  if (!first) return parsed ?? {};
+  const lines = text.slice(0, first.offset).split("\n");
+  const what = jsonc
+    .printParseErrorCode(first.error)
+    .replace(/\B[A-Z]/g, " $&")
+    .toLowerCase();
+  const hint = what.includes("escape") ? "write each backslash twice" : "correct the JSON";
+  throw new Error(`Line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}: ${what}; ${hint}.`);
+}
+
+function isFields(value: unknown): value is Fields {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function serversIn(file: unknown): Fields {
+  const { mcpServers, servers, mcp } = Object(file);
+  const groups = [mcp?.servers, servers, mcpServers].filter((group) => group !== undefined);
+  if (groups.length > 0 && groups.every(isFields)) return Object.assign({}, ...groups);
+  const isServer = (entry: unknown): boolean => isFields(entry) && ("command" in entry || "url" in entry);
+  if (isFields(file) && Object.values(file).every(isServer)) return file;
+  throw new Error('Write it as { "mcpServers": { "NAME": { "command": "...", "args": [] } } }.');
+}
+
+function isDisabled({ disabled, enabled }: Fields): boolean {
+  return String(disabled) === "true" || String(enabled) === "false";
+}
+
+function serverOf(name: string, entry: unknown, around: Surroundings): McpServer {
+  if (!isFields(entry)) throw new Error(`The server "${name}" needs a command or a url.`);
+  if ([entry.type, entry.transport, entry.transportType].includes("sse")) {
+    throw new Error(`The server "${name}" uses the old SSE transport; give its Streamable HTTP address, often /mcp.`);
+  }
+  const shape = serverShape();
+  const fields: Fields = "command" in entry ? { cwd: "." } : {};
+  for (const [written, value] of Object.entries(entry)) {
+    const key = synonyms.get(written) ?? written;
+    if (value === null || needless.test(key) || key === "disabled") continue;
+    if (!Object.hasOwn(shape, key)) around.warn(`"${key}" of the server "${name}" is not a setting, and is ignored.`);
+    else fields[key] = expanded(/^(args|env|headers)$/.test(key) ? asTexts(value) : value, around);
+  }
+  if (typeof fields.cwd === "string") fields.cwd = resolve(around.folder, fields.cwd);
+  // Some programs count seconds and some milliseconds. Nobody wants a limit of 3.6 seconds, or of over an hour.
+  if (typeof fields.timeout === "number" && fields.timeout <= 3600) fields.timeout *= 1000;
+  const server = fields as unknown as McpServer;
+  checkServer(name, server);
+  return server;
+}
+
+function mapValues(value: unknown, change: (inner: unknown) => unknown): unknown {
+  if (Array.isArray(value)) return value.map(change);
+  if (!isFields(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, change(inner)]));
+}
+
+/** People leave the quotes off a port or a switch. */
+function asTexts(values: unknown): unknown {
+  return mapValues(values, (each) => (typeof each === "number" || typeof each === "boolean" ? String(each) : each));
+}
+
+function expanded(value: unknown, around: Surroundings): unknown {
+  if (typeof value !== "string") return mapValues(value, (inner) => expanded(inner, around));
+  const places = new Map(Object.entries({ workspaceFolder: around.folder, userHome: homedir() }));
+  return value.replace(/\$\{(?:env:)?([\w:.-]+?)(?::-([^}]*))?\}/g, (whole, name: string, fallback?: string) => {
+    const found = places.get(name) ?? (around.env[name] || fallback);
+    if (found !== undefined) return found;
+    if (name.startsWith("input:")) throw new Error(`Nobody can be asked for ${whole}; use a variable from .env.`);
+    throw new Error(`It uses ${name}, which is not set; add it to .env, or mark the server "disabled": true.`);
+  });
+}

@@ -1,0 +1,49 @@
+import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
+import { RingiError, unreachable } from "../../agent/errors.ts";
+import type { Media } from "../../agent/message.ts";
+import { withMedia } from "../../agent/tool-result.ts";
+
+const mostMedia = 10;
+/** 20 MB, in base64. */
+const longestMedia = (20 * 2 ** 20 * 4) / 3;
+
+/** A server's result as a tool's. Throws if the server says that the call failed. */
+export function resultOf(result: CallToolResult, redact: (text: string) => string): unknown {
+  const { content = [], structuredContent, isError } = result;
+  const media: Media[] = [];
+  const lines = content.map((block) => {
+    const part = partOf(block);
+    if (typeof part === "string") return part;
+    const length = media.reduce((sum, { data }) => sum + data.length, part.data.length);
+    if (media.length === mostMedia || length > longestMedia) return `[Left out, as over the limit: ${part.mimeType}]`;
+    media.push(part);
+    return `[Attached: ${part.name ?? part.mimeType}]`;
+  });
+  const hasText = content.some(({ type }) => type === "text");
+  if (structuredContent !== undefined && !hasText) lines.push(JSON.stringify(structuredContent));
+  const text = redact(lines.join("\n"));
+  if (isError) throw new RingiError("provider", text || "The server gave no reason.");
+  return withMedia(text || undefined, media);
+}
+
+function partOf(block: ContentBlock): string | Media {
+  switch (block.type) {
+    case "text":
+      return block.text;
+    case "image":
+    case "audio":
+      return { kind: block.type, mimeType: block.mimeType, data: block.data };
+    case "resource_link":
+      return [block.title ?? block.name, block.uri, block.description].filter(Boolean).join(" - ");
+    case "resource": {
+      const { resource } = block;
+      const { uri, mimeType = "application/octet-stream" } = resource;
+      if ("text" in resource) return `${uri}:\n${resource.text}`;
+      if (/^text\/|json$/.test(mimeType)) return `${uri}:\n${Buffer.from(resource.blob, "base64")}`;
+      const kind = mimeType.startsWith("image/") ? "image" : "file";
+      return { kind, mimeType, name: uri.split("/").at(-1) || undefined, data: resource.blob };
+    }
+    default:
+      return unreachable(block);
+  }
+}

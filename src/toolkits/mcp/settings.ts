@@ -1,0 +1,84 @@
+import { z } from "zod";
+import { type Only, onlySchema } from "../../agent/access.ts";
+import { findProblem, settings } from "../../agent/check-options.ts";
+import { type Duration, toMs } from "../../agent/duration.ts";
+import { RingiError } from "../../agent/errors.ts";
+import { type ApprovalPolicy, tool } from "../../agent/tool.ts";
+import { canonical } from "../http/urls.ts";
+import { secretHeaders } from "../secrets.ts";
+
+interface Rules {
+  /** Tools by the server's own names. All by default. */
+  include?: string[];
+  exclude?: string[];
+  /** For all tools, or by name, where `*` stands for the rest. By default, those not marked read-only need it. */
+  approval?: boolean | Record<string, boolean | ApprovalPolicy>;
+  only?: Only;
+  /** For one call. 2 minutes by default. */
+  timeout?: Duration;
+  disabled?: boolean;
+}
+
+export type StdioServer = { command: string; args?: string[]; env?: Record<string, string>; cwd?: string };
+export type HttpServer = { url: string; headers?: Record<string, string> };
+export type McpServer = Rules & (StdioServer | HttpServer);
+
+export function serverShape(): Record<string, z.ZodType> {
+  const names = z.array(z.string());
+  const values = z.record(z.string(), z.string("expected text, but it is not set"));
+  return {
+    command: z.string().min(1),
+    args: names,
+    env: values,
+    cwd: z.string(),
+    url: z.string().refine((url) => canonical(url), "expected a whole http:// or https:// URL"),
+    headers: values,
+    include: names,
+    exclude: names,
+    approval: z.union(
+      [z.boolean(), z.record(z.string(), z.union([z.boolean(), z.looseObject({})]))],
+      'expected true, false, or rules by tool name, such as { "*": { "approvers": ["admins"] } }',
+    ),
+    only: onlySchema,
+    timeout: z.unknown(),
+    disabled: z.boolean(),
+  };
+}
+
+export function checkServer(name: string, server: McpServer): void {
+  const wrong = (problem: string): RingiError =>
+    new RingiError("invalid_config", `The MCP server ${JSON.stringify(name)} is set up wrongly: ${problem}.`);
+  const problem = findProblem(settings(serverShape()), server);
+  if (problem) throw wrong(problem);
+  if ("command" in server === "url" in server) throw wrong("give it either a command or a url");
+  if (server.timeout !== undefined) toMs(server.timeout, `The timeout of the MCP server ${name}`);
+  for (const [key, approval] of Object.entries(server.approval ?? {})) {
+    try {
+      tool({ name: "rule", description: "", approval, external: true });
+    } catch (error) {
+      throw wrong(`${key}: ${(error as Error).message.replace(/^Tool "rule": |\.$/g, "")}`);
+    }
+  }
+}
+
+const secretName = /key|token|secret|pass|auth|credential/i;
+
+/** What a server may repeat in an error or a result, and must not pass on. */
+export function secretsOf(server: McpServer): string[] {
+  if ("url" in server) return [...secretHeaders(server.headers ?? {}), ...secretsInUrl(server.url)];
+  const { args = [], env = {} } = server;
+  const flags = args.map((arg, index) => /^(-[\w-]+)=(.*)$/.exec(arg)?.slice(1) ?? [flagOf(args[index - 1]), arg]);
+  return [...Object.entries(env), ...flags].flatMap(([name = "", value = ""]) =>
+    secretName.test(name) ? [value] : secretsInUrl(value),
+  );
+}
+
+function flagOf(arg = ""): string {
+  return /^-[\w-]+$/.test(arg) ? arg : "";
+}
+
+function secretsInUrl(text: string): string[] {
+  if (!URL.canParse(text)) return [];
+  const { password, searchParams } = new URL(text);
+  return [password, ...[...searchParams].flatMap(([name, value]) => (secretName.test(name) ? [value] : []))];
+}
