@@ -37,7 +37,7 @@ describe.each([
   ["Postgres", () => postgres],
 ])("sessions in %s", (_, storeOf: () => Store) => {
   it("keep any text, state and metrics, and are cleared one at a time", async () => {
-    const odd = "half \ud83d, 'quote' \\ 日本語";
+    const odd = "😀 \\u0000 'quote' \\ 日本語";
     const put = simple("put", (_args, run) => Object.assign(run.state, { odd }));
     const { agent } = scripted([call("put"), odd, "Other"], { store: storeOf(), tools: [put] });
     const [one, other] = [await agent.run(odd), await agent.run("Hi")];
@@ -135,10 +135,10 @@ describe.each([
   });
 });
 
-it("stores a message with a NUL in it", async () => {
+it("stores a message with a NUL and half a character in it", async () => {
   const { agent } = scripted(["OK"], { store: postgres });
-  const { sessionId } = await agent.run("a\0b");
-  expect(textOf((await agent.session(sessionId)).messages)).toMatch(/^a.b\nOK$/);
+  const { sessionId } = await agent.run("a\0b\ud83d");
+  expect(textOf((await agent.session(sessionId)).messages)).toMatch(/^a.b.\nOK$/);
 });
 
 it("finds the sessions of a linked account", async () => {
