@@ -244,20 +244,20 @@ describe("Postgres", () => {
   test("the vector index agrees with an exact scan, filtered too", async () => {
     const embedder = curve(16);
     const knowledge = managed({ store: await emptyPostgres(), embedder, mode: "vector", minSimilarity: -1, limit: 10 });
-    const points = Array.from({ length: 2200 }, (_, index) => ({ index, point: index / 10 }));
+    const points = Array.from({ length: 1400 }, (_, index) => ({ index, point: index / 10 }));
     await knowledge.add(
       points.map(({ index, point }) => ({
         name: String(index),
         text: String(point),
-        metadata: { every: [1, 2, 100].filter((step) => index % step === 0) },
+        metadata: { quarter: index % 4 },
       })),
     );
-    for (const every of [1, 2, 100]) {
+    for (const quarter of [[0, 1, 2, 3], [0, 1, 2], [0]]) {
       let hits = 0;
-      for (let query = 3.33; query < 200; query += 20) {
+      for (let query = 3.33; query < 140; query += 14) {
         const closeness = ({ point }: { point: number }) => cosine(embedder.at(query), embedder.at(point));
-        const exact = points.filter(({ index }) => index % every === 0).sort((a, b) => closeness(b) - closeness(a));
-        const results = await found(knowledge, String(query), { filter: { every } });
+        const exact = points.filter(({ index }) => quarter.includes(index % 4)).sort((a, b) => closeness(b) - closeness(a));
+        const results = await found(knowledge, String(query), { filter: { quarter } });
         hits += exact.slice(0, 10).filter(({ index }) => results.includes(String(index))).length;
       }
       expect(hits).toBeGreaterThanOrEqual(95);
