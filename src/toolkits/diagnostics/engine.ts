@@ -1,0 +1,19 @@
+import type { Column, Result, Size } from "./rows.ts";
+import type { Statement } from "./statement.ts";
+
+/** What a query may use. */
+export interface Allowance {
+  size: Size;
+  ms: number;
+  /** Aborts when the time is up or the run is stopped. */
+  signal: AbortSignal;
+}
+
+/** Where the tables come from. */
+export interface Engine {
+  readonly description: string;
+  readonly tables: string[];
+  columns(table: string, signal: AbortSignal): Promise<Column[]>;
+  /** The statement's `tables` are all among the engine's. */
+  run(statement: Statement, allowance: Allowance): Promise<Result>;
+}

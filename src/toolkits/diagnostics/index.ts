@@ -1,0 +1,50 @@
+import { z } from "zod";
+import { type Only, onlySchema } from "../../agent/access.ts";
+import { findProblem, settings } from "../../agent/check-options.ts";
+import { type Duration, toMs } from "../../agent/duration.ts";
+import { RingiError } from "../../agent/errors.ts";
+import type { ApprovalPolicy } from "../../agent/tool.ts";
+import type { Toolkit } from "../../agent/toolkit.ts";
+import { Host } from "./host.ts";
+import { contextAndTask, roleAndTools } from "./prompt.ts";
+import { compareSnapshots, proposePlan, queryHost, saveSnapshot, setDebugMode } from "./tools.ts";
+
+export interface DiagnosticsOptions {
+  /** Admins, unless `people` names others. */
+  only?: Only | "everyone";
+  /** Who approves a plan. The requester by default. */
+  approval?: Omit<ApprovalPolicy, "when">;
+  /** The path of `osqueryi`, or `false` for the built-in tables. By default it is used if it is on the PATH. */
+  osquery?: string | false;
+  /** For each query. By default 200 rows, 20,000 bytes and 30 seconds. */
+  limits?: { rows?: number; bytes?: number; time?: Duration };
+}
+
+/** Lets an agent examine the machine that it runs on with SQL, once a person has approved its plan. */
+export function diagnostics(options: DiagnosticsOptions = {}): Toolkit {
+  checkOptions(options);
+  const { only = {}, approval = true, osquery, limits: { rows = 200, bytes = 20_000, time = "30s" } = {} } = options;
+  const ms = Math.ceil(toMs(time, "limits.time of diagnostics"));
+  if (ms > 120_000)
+    throw new RingiError("invalid_config", "limits.time of diagnostics is at most 2 minutes; lower it.");
+  const host = new Host({ osquery, size: { rows, bytes }, ms });
+  const tools = [proposePlan(approval), queryHost(host), saveSnapshot(host), compareSnapshots(host), setDebugMode()];
+  return {
+    name: "diagnostics",
+    only: only === "everyone" ? undefined : { ...only, people: only.people ?? ["admins"] },
+    instructions: roleAndTools,
+    recall: (run) => contextAndTask(host, run),
+    tools: () => tools,
+  };
+}
+
+function checkOptions(options: DiagnosticsOptions): void {
+  const schema = settings({
+    only: z.union([z.literal("everyone"), onlySchema], 'expected "everyone", or the lists people and channels'),
+    approval: z.looseObject({}),
+    osquery: z.union([z.string().min(1), z.literal(false)], "expected the path of osqueryi, or false"),
+    limits: settings({ rows: z.int().min(1).max(10_000), bytes: z.int().min(100).max(90_000), time: z.unknown() }),
+  });
+  const problem = findProblem(schema, options);
+  if (problem) throw new RingiError("invalid_config", `The options of diagnostics are wrong: ${problem}.`);
+}

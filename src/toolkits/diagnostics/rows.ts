@@ -1,0 +1,42 @@
+import { shorten } from "../../agent/shorten.ts";
+
+export type Cell = string | number | null;
+
+/** By column. A missing value is NULL. */
+export type Row = Record<string, Cell | undefined>;
+
+export interface Column {
+  name: string;
+  type: string;
+}
+
+export interface Result {
+  columns: string[];
+  rows: Cell[][];
+  /** Says that rows were left out, and what to do about it. */
+  cut?: string;
+}
+
+export interface Size {
+  rows: number;
+  /** Of the rows as JSON. */
+  bytes: number;
+}
+
+const longestCell = 1000;
+
+/** Takes rows until the result is full, so that an endless query ends too. */
+export function fit(columns: string[], source: Iterable<Cell[]>, size: Size): Result {
+  const rows: Cell[][] = [];
+  let bytes = 0;
+  for (const whole of source) {
+    const row = whole.map((cell) => (typeof cell === "string" ? shorten(cell, longestCell) : cell));
+    bytes += Buffer.byteLength(JSON.stringify(row)) + 1;
+    if (rows.length === size.rows || bytes > size.bytes) {
+      const limit = rows.length === size.rows ? `${size.rows} rows` : `${size.bytes} bytes`;
+      return { columns, rows, cut: `More rows were left out at ${limit}. Filter, aggregate or select fewer columns.` };
+    }
+    rows.push(row);
+  }
+  return { columns, rows };
+}
