@@ -5,12 +5,13 @@ import { provideDefaultEmbedder } from "./search/embedder.ts";
 
 export * from "../adapters/openai/index.ts";
 export { postgres } from "../adapters/postgres/index.ts";
-export { fallback } from "./agent/fallback.ts";
 export * from "./agent/index.ts";
 export { type BotOptions, defineBot } from "./app/config.ts";
 export * from "./knowledge/index.ts";
 export * from "./memory/index.ts";
+export { schedules } from "./runtime/schedules/toolkit.ts";
 export type { Embedder } from "./search/embedder.ts";
+export * from "./toolkits/index.ts";
 
 provideDefaultModel(openai);
 provideDefaultEmbedder(embedderFromEnvironment);

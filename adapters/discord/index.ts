@@ -27,7 +27,7 @@ import { registerCommands } from "./commands.ts";
 import { fetchFile, tooLarge } from "./files.ts";
 import { Gateway } from "./gateway.ts";
 import { fetchMessage, readHistory } from "./history.ts";
-import { accountOf, attachmentsOf, isSpoken, textOf, toIncoming } from "./incoming.ts";
+import { accountOf, attachmentsOf, isSpoken, textOf, toAttachment, toIncoming } from "./incoming.ts";
 import { Exchange } from "./interactions.ts";
 import { shorten } from "./literal.ts";
 import { discordMarkup } from "./markdown.ts";
@@ -167,8 +167,14 @@ export class DiscordPlatform implements Platform {
     for (const message of await readHistory(this.#api, thread, range, limit)) {
       for (const user of message.mentions ?? []) this.#people.saw(user);
       const text = await this.readable(textOf(message), thread);
-      const [own, hasFile] = [message.author.id === self.id, attachmentsOf(message).length > 0];
-      earlier.push({ id: message.id, authorName: nameOf(message.author), text, own, hasFile });
+      const own = message.author.id === self.id;
+      earlier.push({
+        id: message.id,
+        authorName: nameOf(message.author),
+        text,
+        own,
+        attachments: attachmentsOf(message).map(toAttachment),
+      });
     }
     return earlier;
   }

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Thread } from "../../src/chat/identity.ts";
 import type { EarlierMessage } from "../../src/chat/platform.ts";
 import type { Api } from "./api.ts";
+import { attachmentOf } from "./incoming.ts";
 import { botNameOf, fullText, isWritten, type Message, messageSchema } from "./message.ts";
 import { decode } from "./mrkdwn.ts";
 import type { Services } from "./services.ts";
@@ -54,7 +55,7 @@ export async function readHistory(
       authorName: botNameOf(message) ?? (await directory.profile(message.user ?? "unknown")).name,
       text: await directory.readable(decode(fullText(message))),
       own,
-      hasFile: message.files.length > 0,
+      attachments: message.files.map(attachmentOf),
       ...(key && { key }),
     };
   };

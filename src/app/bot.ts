@@ -57,12 +57,10 @@ export class Bot {
     for (const request of await store.requests.list({}, { limit: 1000 })) {
       runtime.recentRequests.set(request.pause.id, request);
     }
+    this.#stops.push(await startHousekeeping(runtime));
     for (const platform of platforms) await listenTo(runtime, platform);
     await declareSchedules(runtime, this.#parts.options.schedules ?? []);
-    this.#stops.push(
-      await startWorker(runtime, this.#parts.options.concurrency ?? 100),
-      await startHousekeeping(runtime),
-    );
+    this.#stops.push(await startWorker(runtime, this.#parts.options.concurrency ?? 100));
     if (this.#phase === "starting") this.#phase = "running";
   }
 

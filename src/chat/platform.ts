@@ -58,7 +58,7 @@ export interface EarlierMessage {
   text: string;
   /** Ringi wrote it. */
   own: boolean;
-  hasFile: boolean;
+  attachments: Attachment[];
   /** The key that it was posted with, where the platform keeps one. */
   key?: string;
 }

@@ -1,10 +1,10 @@
 import type { Block, Span } from "../chat/card.ts";
 import type { Answer } from "../chat/listener.ts";
 import { excerpt } from "../chat/literal.ts";
-import { commandWords } from "../chat/wording/commands.ts";
 import { scheduleWords } from "../chat/wording/schedules.ts";
 import type { StoredSchedule } from "../runtime/schedules/schedule.ts";
 import { findTimeZone, nextRuns } from "../runtime/schedules/times.ts";
+import { pager } from "./pager.ts";
 import { type Command, type Topic, tell, type Visit } from "./topic.ts";
 
 const pageSize = 7;
@@ -67,12 +67,7 @@ async function list({ runtime, account, locale }: Visit, offset: number, kind: "
     const state: Span[] = isPaused ? [words.isPaused] : [words.next, { kind: "time", at: nextRunAt }];
     return { kind: "text", text: [{ kind: "code", text: id }, ` ${excerpt(text, 100)}\n`, ...pattern, ...state] };
   });
-  const { previous, next } = commandWords(locale);
-  const buttons = [
-    ...(offset > 0 ? [{ label: previous, action: `schedules:${offset - pageSize}` }] : []),
-    ...(offset + pageSize < all.length ? [{ label: next, action: `schedules:${offset + pageSize}` }] : []),
-  ];
-  if (buttons.length > 0) blocks.push({ kind: "buttons", buttons });
+  blocks.push(...pager("schedules", { offset, size: pageSize, total: all.length }, locale));
   return { kind, card: { title: words.title, blocks } };
 }
 

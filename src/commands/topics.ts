@@ -1,6 +1,7 @@
 import type { Runtime } from "../runtime/runtime.ts";
 import { approvals } from "./approvals.ts";
 import { conversation } from "./conversation.ts";
+import { knowledgeTopics } from "./knowledge.ts";
 import { memoryTopics } from "./memory/index.ts";
 import { requestForms } from "./request-forms.ts";
 import { scheduleTopic } from "./schedules.ts";
@@ -8,5 +9,12 @@ import type { Topic } from "./topic.ts";
 
 /** A bot offers the commands for what its agent has. */
 export function topicsOf(runtime: Runtime): Topic[] {
-  return [conversation, approvals, requestForms(), ...memoryTopics(runtime), scheduleTopic];
+  return [
+    conversation,
+    approvals,
+    requestForms(),
+    ...memoryTopics(runtime),
+    ...knowledgeTopics(runtime),
+    scheduleTopic,
+  ];
 }

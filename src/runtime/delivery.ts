@@ -2,9 +2,12 @@ import { endingOf, openPauses } from "../agent/progress.ts";
 import type { ToolCallResult } from "../agent/result.ts";
 import { type Shown, shownOf } from "../agent/shown.ts";
 import { textCard } from "../chat/card.ts";
+import { excerpt } from "../chat/literal.ts";
 import type { LiveReply, Progress } from "../chat/live-reply.ts";
-import { PlatformError, type Step } from "../chat/platform.ts";
+import { PlatformError, type Post, type Step } from "../chat/platform.ts";
+import { fileWords } from "../chat/wording/files.ts";
 import { replyWords } from "../chat/wording/replies.ts";
+import { extrasOf } from "./extras.ts";
 import type { Outbox } from "./outbox.ts";
 import { closeRequests, raiseRequest } from "./raise-request.ts";
 import type { Runtime } from "./runtime.ts";
@@ -34,11 +37,11 @@ export async function deliver(runtime: Runtime, delivery: Delivery): Promise<voi
   const { entries } = run.journal;
   const shown = shownOf(run, from);
   const pauses = openPauses(entries);
+  const { locale } = run.context.speaker;
   try {
-    await live.finish(progressOf(shown));
-    for (const [name, text] of noticesFor(delivery, shown)) {
-      await outbox.send({ owner: turn.id, name }, { kind: "card", card: textCard(text) });
-    }
+    await live.finish({ ...progressOf(shown), footer: footerOf(shown, locale) });
+    for (const [name, post] of extrasOf(shown, platform.limits, locale)) await sendExtra(delivery, name, post);
+    for (const [name, text] of noticesFor(delivery, shown)) await outbox.send({ owner: turn.id, name }, notice(text));
     for (const pause of pauses) await raiseRequest(runtime, delivery, pause);
   } catch (error) {
     if (!(error instanceof PlatformError)) throw error;
@@ -48,15 +51,43 @@ export async function deliver(runtime: Runtime, delivery: Delivery): Promise<voi
   await platform.setActivity(thread, pauses.length > 0 ? "waiting" : "idle");
 }
 
-function noticesFor({ run, stop }: Delivery, { text, calls }: Shown): Map<string, string> {
-  const words = replyWords(run.context.speaker.locale);
-  const unknown = calls.filter(({ status }) => status === "unknown");
-  const notices = new Map(unknown.map(({ id, name }) => [`unknown:${id}`, words.unknownOutcome(name)]));
+function notice(text: string): Post {
+  return { kind: "card", card: textCard(text) };
+}
+
+function footerOf({ notes }: Shown, locale: string | undefined): string | undefined {
+  const known: Record<string, string> = replyWords(locale).notes;
+  return excerpt(notes.map((note) => (Object.hasOwn(known, note) ? known[note] : note)).join(" · "), 200) || undefined;
+}
+
+async function sendExtra({ outbox, turn, run }: Delivery, name: string, post: Post): Promise<void> {
+  try {
+    await outbox.send({ owner: turn.id, name }, post);
+  } catch (error) {
+    if (!(error instanceof PlatformError) || post.kind !== "file") throw error;
+    run.context.log.warn({ runId: run.context.runId, err: error }, "A file could not be uploaded");
+    const text = fileWords(run.context.speaker.locale).notUploaded(post.file.name);
+    await outbox.send({ owner: turn.id, name: `refused:${name}` }, notice(text));
+  }
+}
+
+function noticesFor(
+  { run, stop, notices: given }: Delivery,
+  { text, calls, media, unread }: Shown,
+): Map<string, string> {
+  const [words, files] = [replyWords(run.context.speaker.locale), fileWords(run.context.speaker.locale)];
+  const unusable = [
+    ...given,
+    ...unread.map(({ name, kind }) => files.unusable(excerpt(name ?? kind, 100), files.why.model)),
+  ];
+  const notices = new Map(unusable.map((line, index) => [`attachment:${index}`, line]));
+  for (const { id, name, status } of calls)
+    if (status === "unknown") notices.set(`unknown:${id}`, words.unknownOutcome(name));
   const status = endingOf(run.journal.entries)?.status;
   if (status === "failed") notices.set("ending", words.failed(run.context.runId));
   if (status === "cancelled") notices.set("ending", words.stoppedBy(String(stop.reason)));
-  if (status === "blocked") notices.set("ending", words.blocked);
-  if (status === "completed" && text === "") notices.set("ending", words.empty);
+  if (status === "blocked" && text === "") notices.set("ending", words.blocked);
+  if (status === "completed" && text === "" && media.length === 0) notices.set("ending", words.empty);
   return notices;
 }
 
@@ -65,7 +96,7 @@ async function apologise({ log }: Runtime, delivery: Delivery, cause: PlatformEr
   const { run, platform, outbox, turn } = delivery;
   const { runId, speaker } = run.context;
   log.error({ runId, err: cause }, "The platform refused an answer");
-  const post = { kind: "card", card: textCard(replyWords(speaker.locale).undeliverable(runId)) } as const;
+  const post = notice(replyWords(speaker.locale).undeliverable(runId));
   const inPrivate = async (): Promise<unknown> =>
     outbox.send({ owner: turn.id, name: "refused:direct" }, post, await platform.openDirect(turn.task.requester));
   await outbox

@@ -50,13 +50,15 @@ function triage(
   { message, schedule }: { message: Incoming; schedule?: Schedule },
   queue: string,
 ): { after: Conversation; turn?: Turn } {
-  const { author, botName, text } = message;
+  const { id, author, botName, text, attachments } = message;
   const heardFrom = botName === undefined ? [...new Set([...before.heardFrom, author.id])] : before.heardFrom;
   if (!isCall(message) && !isFollowUp(before, message)) {
-    const overheard = [...before.overheard, { author, botName, text }].slice(-mostOverheard);
+    const overheard = [...before.overheard, { id, author, botName, text, attachments }].slice(-mostOverheard);
     return { after: { ...before, heardFrom, overheard } };
   }
-  const participants = [...before.participants.filter(({ id }) => id !== author.id), author].slice(-mostParticipants);
+  const participants = [...before.participants.filter((other) => other.id !== author.id), author].slice(
+    -mostParticipants,
+  );
   const { key: conversation, sessionId, overheard, isChained } = before;
   const isFirst = before.participants.length === 0;
   const task = {

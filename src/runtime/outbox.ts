@@ -88,7 +88,9 @@ export class Outbox {
     const keyed = own.find(({ key }) => key === keyOf(slot));
     if (keyed || !isOwnThread || after === "0") return keyed?.id;
     // Streams and Discord's messages show no key. But only this turn posts here now, one message at a time.
-    const ids = own.filter(({ key, hasFile }) => key === undefined && hasFile === isFile).map(({ id }) => id);
+    const ids = own
+      .filter(({ key, attachments }) => key === undefined && attachments.length > 0 === isFile)
+      .map(({ id }) => id);
     const recorded = await this.#runtime.store.posts.recorded(thread, ids);
     return ids.findLast((id) => !recorded.includes(id));
   }

@@ -1,5 +1,5 @@
 import type { Place } from "../agent/audience.ts";
-import type { Run } from "../agent/run.ts";
+import type { Run, RunRequest } from "../agent/run.ts";
 import type { Speaker } from "../agent/speaker.ts";
 import type { Thread } from "../chat/identity.ts";
 import type { Platform } from "../chat/platform.ts";
@@ -28,6 +28,16 @@ export interface Scene {
   messageId: string | undefined;
   /** The request whose decision this turn carries out. */
   request?: Request;
+  /** What the thread is to be told besides the answer. */
+  notices: string[];
+}
+
+/** A turn's run writes under the turn's lease, and heeds both of its signals. */
+export function runRequestFor(
+  { store, log }: Runtime,
+  { turn, lease, stop, handover }: Attempt,
+): Omit<RunRequest, "runId"> {
+  return { sessionId: turn.sessionId, sessions: store.sessionsUnder(lease), signal: stop, handover, log };
 }
 
 /** Who the requester is and who can read the thread. Both are looked up afresh for every turn. */

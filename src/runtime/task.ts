@@ -3,7 +3,13 @@ import { accountSchema, threadSchema } from "../chat/identity.ts";
 import { incomingSchema } from "../chat/listener.ts";
 import { scheduleSchema } from "./schedules/schedule.ts";
 
-export const overheardSchema = incomingSchema.pick({ author: true, botName: true, text: true });
+export const overheardSchema = incomingSchema.pick({
+  id: true,
+  author: true,
+  botName: true,
+  text: true,
+  attachments: true,
+});
 export type Overheard = z.infer<typeof overheardSchema>;
 
 const common = {

@@ -1,0 +1,16 @@
+import type { Span } from "./card.ts";
+import { excerpt } from "./literal.ts";
+import { knowledgeWords } from "./wording/knowledge.ts";
+
+const longestLink = 1000;
+
+/** A source's title, as a link where it has one, and its page. */
+export function citationSpans(
+  source: { title: string; url?: string; page?: number },
+  locale: string | undefined,
+): Span[] {
+  const { url = "", page } = source;
+  const text = excerpt(source.title.replace(/\s+/g, " ").trim() || url, 100);
+  const isLink = /^https?:\/\/\S+$/i.test(url) && url.length <= longestLink;
+  return [isLink ? { kind: "link", text, url } : text, ...(page ? [`, ${knowledgeWords(locale).page(page)}`] : [])];
+}
