@@ -1,13 +1,23 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
-import { Command, CommanderError, Option } from "commander";
+import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { auditEvents } from "../agent/audit.ts";
 import { RingiError } from "../agent/errors.ts";
+import { forTerminal } from "../agent/printer.ts";
 import { loadDotEnv } from "./environment.ts";
 import { censorFor } from "./log.ts";
 
 const { version } = createRequire(import.meta.url)("ringi/package.json") as { version: string };
 const configOption = new Option("-c, --config <file>", "the bot's config (default: ringi.config.ts, .js or .mjs)");
+const sandboxOption = new Option("--sandbox", "use the sandbox's data, not the bot's");
+const statuses = ["running", "paused", "completed", "cancelled", "blocked", "failed"];
+
+function limitOption(description: string): Option {
+  return new Option("--limit <n>", description).argParser((text) => {
+    if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= 1000) return Number(text);
+    throw new InvalidArgumentError("Give a whole number from 1 to 1000.");
+  });
+}
 
 // Each command loads its own code, so that --help and the small commands stay quick.
 const program = new Command("ringi")
@@ -15,13 +25,80 @@ const program = new Command("ringi")
   .version(version)
   .showHelpAfterError("Run ringi --help for the commands and their options.")
   .exitOverride()
-  .hook("preAction", () => loadDotEnv());
+  // The doctor reads it for itself, so that a fault in it is one finding among the others.
+  .hook("preAction", (_program, command) => (command.name() === "doctor" ? undefined : loadDotEnv()));
 
 program
   .command("start")
   .description("run the bot")
   .addOption(configOption)
   .action(async (options) => (await import("./start.ts")).start(options));
+
+program
+  .command("chat")
+  .description("talk to the bot in this terminal")
+  .addOption(configOption)
+  .option("-s, --session <name>", "start or resume the session of this name")
+  .action(async (options) => (await import("./cli/chat.ts")).chat(options));
+
+program
+  .command("init")
+  .description("write a config, .env and a sample test, and print the Slack and Discord links")
+  .action(async () => (await import("./cli/init.ts")).init());
+
+program
+  .command("doctor")
+  .description("check the config, the database, the platforms and the model")
+  .addOption(configOption)
+  .action(async (options) => (await import("./cli/doctor.ts")).doctor(options));
+
+const knowledge = program.command("knowledge").description("manage the documents that the bot answers from");
+
+function knowledgeCommand(usage: string, description: string): Command {
+  return knowledge.command(usage).description(description).addOption(configOption).addOption(sandboxOption);
+}
+
+knowledgeCommand("add <path-or-url...>", "load files, folders and web pages")
+  .option("--collection <name>", "into this collection of the config's")
+  .action(async (sources, options) => (await import("./cli/knowledge.ts")).add(sources, options));
+
+knowledgeCommand("list", "print the documents")
+  .option("--collection <name>", "only this collection")
+  .option("--json", "print an array")
+  .action(async (options) => (await import("./cli/knowledge.ts")).list(options));
+
+knowledgeCommand("remove <source...>", "remove documents by path, folder, URL or listed name")
+  .option("--collection <name>", "only from this collection")
+  .action(async (names, options) => (await import("./cli/knowledge.ts")).remove(names, options));
+
+knowledgeCommand("reindex", "embed every document with the present embedding model").action(async (options) =>
+  (await import("./cli/knowledge.ts")).reindex(options),
+);
+
+knowledgeCommand("search <query...>", "print the passages that match best")
+  .option("--collection <name>", "only this collection")
+  .option("--json", "print an array of { source, page, text, score }")
+  .addOption(limitOption("how many passages at most (default: the config's, or 5)"))
+  .action(async (words, options) => (await import("./cli/knowledge.ts")).search(words.join(" "), options));
+
+const runs = program.command("runs").description("look into what the agent has done");
+
+runs
+  .command("list", { isDefault: true })
+  .description("print the latest runs, newest first")
+  .addOption(new Option("--status <status>", "only runs in this state").choices(statuses))
+  .option("--session <id>", "only this session")
+  .option("--account <account>", "only this account's runs")
+  .option("--before <id>", "only runs older than this one")
+  .addOption(limitOption("how many at most").default(20))
+  .addOption(sandboxOption)
+  .action(async (options) => (await import("./cli/runs.ts")).list(options));
+
+runs
+  .command("show <id>")
+  .description("print everything that happened in a run")
+  .addOption(sandboxOption)
+  .action(async (id, options) => (await import("./cli/runs.ts")).show(id, options));
 
 program
   .command("migrate")
@@ -38,13 +115,14 @@ program
   .option("--tool <name>", "only this tool")
   .option("--run <id>", "only this run")
   .option("--account <account>", "only what this account asked for or did, as in slack:U123")
+  .addOption(sandboxOption)
   .action(async (options) => (await import("./cli/audit.ts")).audit(options));
 
 /** 1 is a failure, and 2 a wrong use of the command line. */
 function report(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
   const text = error instanceof RingiError ? error.message : String((error as Error)?.stack ?? error);
-  process.stderr.write(`ringi: ${censorFor(process.env)(text)}\n`);
+  process.stderr.write(`ringi: ${forTerminal(censorFor(process.env)(text))}\n`);
   return 1;
 }
 

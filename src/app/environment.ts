@@ -15,8 +15,23 @@ export function loadDotEnv(path = ".env"): void {
   }
   // PowerShell and Notepad may save UTF-16. The decoder drops a byte-order mark.
   const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
-  for (const [name, value] of Object.entries(parse(new TextDecoder(encoding).decode(bytes)))) {
-    if (value.trim()) process.env[name] ||= value.trim();
+  const text = new TextDecoder(encoding).decode(bytes);
+  const variables = parse(text);
+  checkEveryLineWasRead(path, text, variables);
+  for (const [name, given] of Object.entries(variables)) {
+    // Word processors and chat apps curl the quotes of what is pasted through them.
+    const value = given.replace(/^[“‘](.*)[”’]$/, "$1").trim();
+    if (value) process.env[name] ||= value;
+  }
+}
+
+/** dotenv passes over a line that it cannot read, and the setting would then seem to be missing. */
+function checkEveryLineWasRead(path: string, text: string, variables: Record<string, string>): void {
+  const values = Object.values(variables).join("\n");
+  for (const [index, line] of text.split(/\r\n?|\n/).entries()) {
+    const name = /^[^#=＝]*?([A-Z][A-Z\d]*_[A-Z\d_]+)["']?\s*[=＝]/.exec(line)?.[1];
+    if (!name || Object.keys(variables).some((key) => key.includes(name)) || values.includes(name)) continue;
+    throw new RingiError("invalid_config", `Line ${index + 1} of ${path} cannot be read. Write it as ${name}=value.`);
   }
 }
 

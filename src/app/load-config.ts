@@ -38,7 +38,10 @@ async function importConfig(path: string): Promise<{ default?: unknown }> {
   const { createJiti } = await import("jiti");
   const own = createRequire(import.meta.url);
   // The config gets this very Ringi, even in a folder where it is not installed.
-  const alias: Record<string, string> = { ringi: own.resolve("#built/src/index.js") };
+  const alias: Record<string, string> = {
+    "ringi/testing": own.resolve("#built/src/testing/index.js"),
+    ringi: own.resolve("#built/src/index.js"),
+  };
   if (!resolves(path, "zod")) alias.zod = dirname(own.resolve("zod/package.json"));
   return createJiti(path, { alias, interopDefault: false, fsCache: false }).import(path);
 }

@@ -1,5 +1,7 @@
 import { pino } from "pino";
-import type { Log } from "../agent/log.ts";
+import { messageOf } from "../agent/errors.ts";
+import { type Log, silentLog } from "../agent/log.ts";
+import { forTerminal } from "../agent/printer.ts";
 
 const deepestCause = 4;
 
@@ -25,10 +27,20 @@ function describeError(error: unknown, depth = 0): unknown {
 /** JSON lines, or for a person at a terminal, plain ones. */
 export function createLog(level: string, out: NodeJS.WriteStream = process.stdout): Log {
   const censor = censorFor(process.env);
-  const write = (line: string): void => void out.write(censor(out.isTTY ? forPeople(line) : line));
+  const write = (line: string): void => void out.write(censor(out.isTTY ? forTerminal(forPeople(line)) : line));
   const formatters = { level: (label: string) => ({ level: label }) };
   const options = { level, formatters, base: null, timestamp: pino.stdTimeFunctions.isoTime };
   return pino({ ...options, serializers: { err: (error) => describeError(error) } }, { write });
+}
+
+/** For a command whose output is its result: warnings and errors alone, as one plain line each. */
+export function commandLog(write: (line: string, level: "warn" | "error") => void): Log {
+  const censor = censorFor(process.env);
+  const at =
+    (level: "warn" | "error"): Log["warn"] =>
+    ({ err }, message) =>
+      write(forTerminal(censor(err === undefined ? message : `${message}: ${messageOf(err)}`)), level);
+  return { ...silentLog, warn: at("warn"), error: at("error") };
 }
 
 function forPeople(line: string): string {

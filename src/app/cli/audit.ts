@@ -2,10 +2,10 @@ import { RingiError } from "../../agent/errors.ts";
 import { parseDate } from "../../chat/forms/typed.ts";
 import { reveal } from "../../chat/literal.ts";
 import type { AuditFilter, LoggedRecord } from "../../runtime/audit-log.ts";
-import { print } from "./output.ts";
-import { withStore } from "./stored.ts";
+import { print, safeJson } from "./output.ts";
+import { type DataOptions, withStore } from "./stored.ts";
 
-export interface AuditOptions extends Pick<AuditFilter, "event" | "tool" | "account"> {
+export interface AuditOptions extends DataOptions, Pick<AuditFilter, "event" | "tool" | "account"> {
   format: "text" | "jsonl" | "csv";
   since?: string;
   until?: string;
@@ -16,13 +16,13 @@ const columns = ["at", "event", "tool", "requester", "actor", "runId", "requestI
 
 const formats: Record<AuditOptions["format"], (record: LoggedRecord) => string> = {
   text: (record) => reveal(cellsOf(record).filter(Boolean).join("  ").replaceAll("\n", " ")),
-  jsonl: (record) => JSON.stringify(record),
+  jsonl: (record) => safeJson(record),
   csv: (record) => `${cellsOf(record).map(csvCell).join(",")}\r`,
 };
 
-export async function audit({ format, since, until, run, ...rest }: AuditOptions): Promise<void> {
+export async function audit({ format, since, until, run, sandbox, ...rest }: AuditOptions): Promise<void> {
   const filter = { ...rest, runId: run, since: timeOf(since, "--since"), until: timeOf(until, "--until") };
-  await withStore(async (store) => {
+  await withStore({ sandbox }, async (store) => {
     await store.database.open();
     // Without the byte-order mark, Excel reads Japanese as something else.
     if (format === "csv") await print(`\uFEFF${columns.join(",")}\r`);
@@ -31,7 +31,7 @@ export async function audit({ format, since, until, run, ...rest }: AuditOptions
 }
 
 function cellsOf(record: LoggedRecord): string[] {
-  const cells = { ...record, at: record.at.toISOString(), detail: JSON.stringify(record.detail) };
+  const cells = { ...record, at: record.at.toISOString(), detail: safeJson(record.detail) };
   return columns.map((column) => cells[column] ?? "");
 }
 

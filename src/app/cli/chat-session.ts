@@ -1,0 +1,101 @@
+import { createHash } from "node:crypto";
+import { mkdir } from "node:fs/promises";
+import { tmpdir, userInfo } from "node:os";
+import { join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { bossOf, QUEUE_SCHEMA } from "../../../adapters/postgres/boss.ts";
+import type { Database, Location } from "../../../adapters/postgres/database.ts";
+import { type Release, SocketLock } from "../../../adapters/postgres/embedded/lock.ts";
+import type { Session } from "../../../adapters/terminal/dialogue.ts";
+import type { TerminalPlatform } from "../../../adapters/terminal/index.ts";
+import { messageOf, RingiError } from "../../agent/errors.ts";
+import { conversationKey } from "../../chat/keys.ts";
+import type { Request } from "../../runtime/request.ts";
+import { refreshCards } from "../../runtime/request-cards.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
+
+const mostRequests = 10_000;
+const mostTries = 30;
+
+export function loginName(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    // A container may run as a user that has no name.
+    return `user${process.getuid?.() ?? ""}`;
+  }
+}
+
+/** What is stored of one terminal session. */
+export class ChatSession implements Session {
+  readonly #runtime: Runtime;
+  readonly #database: Database;
+  readonly #platform: TerminalPlatform;
+  #release: Release | undefined;
+
+  constructor(runtime: Runtime, database: Database, platform: TerminalPlatform) {
+    this.#runtime = runtime;
+    this.#database = database;
+    this.#platform = platform;
+  }
+
+  /** Two terminals in one session would take each other's turns. */
+  async lock(location: Location): Promise<void> {
+    const { account, thread } = this.#platform.visitor;
+    const folder = join(tmpdir(), `ringi-chat-${account.user}`);
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+    const place = "url" in location ? location.url : resolve(location.dataDir);
+    const name = createHash("sha256").update(`${place}\n${thread.id}`).digest("hex").slice(0, 16);
+    this.#release = await new SocketLock(folder, name).acquire((socket) => socket.destroy());
+    if (this.#release) return;
+    const remedy = "Leave it there, or give --session another name.";
+    throw new RingiError("conflict", `The session ${thread.id} is open in another terminal. ${remedy}`);
+  }
+
+  async unlock(): Promise<void> {
+    await this.#release?.();
+  }
+
+  async isBusy(): Promise<boolean> {
+    const unfinished = `SELECT FROM ${QUEUE_SCHEMA}.job WHERE name = $1 AND state < 'completed' LIMIT 1`;
+    // A statement fails when the embedded database changes hands, or when a server restarts.
+    for (let tries = 1; ; tries++) {
+      try {
+        return (await this.#database.query(unfinished, [this.#platform.queue])).length > 0;
+      } catch (cause) {
+        if (tries === mostTries) throw lostDatabase(cause);
+        await sleep(500);
+      }
+    }
+  }
+
+  restart(): Promise<void> {
+    const { thread, account } = this.#platform.visitor;
+    return this.#runtime.store.inbox.restart(conversationKey(thread, account));
+  }
+
+  async redrawWaitingCards(): Promise<void> {
+    for (const request of await this.#waiting()) await refreshCards(this.#runtime, request);
+  }
+
+  /** A finished session gives up its queue, or there would be one for every time that the command has been run. */
+  async leave(): Promise<"finished" | "unfinished"> {
+    if ((await this.#waiting()).length > 0 || (await this.isBusy())) return "unfinished";
+    const { store, log } = this.#runtime;
+    await (await store.openQueue(this.#platform.queue)).drain(0);
+    await (await bossOf(this.#database, log)).deleteQueue(this.#platform.queue);
+    return "finished";
+  }
+
+  async #waiting(): Promise<Request[]> {
+    const { visitor, name, queue } = this.#platform;
+    const concerning = { account: visitor.account.id, roles: [], platform: name };
+    const requests = await this.#runtime.store.requests.list({ concerning }, { limit: mostRequests });
+    return requests.filter((request) => request.queue === queue);
+  }
+}
+
+function lostDatabase(cause: unknown): RingiError {
+  const remedy = "Once it is back, resume the session with --session.";
+  return new RingiError("storage", `The database stopped answering (${messageOf(cause)}). ${remedy}`, { cause });
+}

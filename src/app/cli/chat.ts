@@ -1,0 +1,67 @@
+import { randomBytes } from "node:crypto";
+import { Database } from "../../../adapters/postgres/database.ts";
+import { locationFrom } from "../../../adapters/postgres/index.ts";
+import { Console, styled } from "../../../adapters/terminal/console.ts";
+import { Dialogue } from "../../../adapters/terminal/dialogue.ts";
+import { TerminalPlatform } from "../../../adapters/terminal/index.ts";
+import { Screen } from "../../../adapters/terminal/screen.ts";
+import { localeFrom, terminalWords } from "../../../adapters/terminal/wording.ts";
+import { RingiError } from "../../agent/errors.ts";
+import { Bot } from "../bot.ts";
+import { readEnvironment } from "../environment.ts";
+import { loadBot } from "../load-config.ts";
+import { commandLog } from "../log.ts";
+import { ChatSession, loginName } from "./chat-session.ts";
+import { requireModel } from "./model-checks.ts";
+
+/** Talks to the bot in this terminal. It is a guest of the database, so a running bot is not disturbed. */
+export async function chat({ config, session: named }: { config?: string; session?: string }): Promise<void> {
+  const name = named ?? randomBytes(4).toString("hex");
+  if (!/^[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,39}$/u.test(name)) {
+    throw new RingiError("invalid_input", "--session takes up to 40 letters, digits, dots, hyphens and underscores.");
+  }
+  const env = readEnvironment(process.env);
+  const options = await loadBot(config);
+  await requireModel(options.agent);
+
+  const console = new Console({ input: process.stdin, output: process.stdout });
+  const screen = new Screen(console, localeFrom(process.env));
+  const words = terminalWords(screen.locale);
+  const log = commandLog((line, level) => {
+    if (console.isInteractive) console.line(styled(line, level === "error" ? "red" : "dim"));
+    else process.stderr.write(`${line}\n`);
+    if (level === "error" && !console.isInteractive) process.exitCode = 1;
+  });
+  process.on("unhandledRejection", (err) => log.error({ err }, "A promise was rejected with nothing to catch it"));
+
+  const platform = new TerminalPlatform({ screen, user: loginName(), session: name });
+  const database = new Database(locationFrom(process.env), { log });
+  const admins = [...env.RINGI_ADMINS, platform.visitor.account.handle];
+  const bot = new Bot({ options, env: { ...env, RINGI_ADMINS: admins }, database, platforms: [platform], log });
+  const session = new ChatSession(bot.runtime, database, platform);
+  const dialogue = new Dialogue(platform, screen, session);
+  leaveOnSignals(console, dialogue);
+  try {
+    await session.lock(locationFrom(process.env));
+    await bot.start();
+    if (console.isInteractive) console.line(styled(words.welcome(name), "dim"));
+    await session.redrawWaitingCards();
+    await dialogue.run();
+    console.endLine();
+    if ((await session.leave()) === "unfinished" || console.isInteractive)
+      process.stderr.write(`${words.resume(name)}\n`);
+  } finally {
+    console.close();
+    await bot.stop(0);
+    await session.unlock();
+  }
+}
+
+function leaveOnSignals(console: Console, dialogue: Dialogue): void {
+  // At a keyboard, Ctrl-C is a key and no signal.
+  process.on("SIGINT", () => {
+    process.exitCode = 130;
+    console.interrupt();
+  });
+  for (const signal of ["SIGTERM", "SIGHUP"]) process.on(signal, () => dialogue.leave());
+}

@@ -1,0 +1,127 @@
+import { checkDiscord } from "../../../adapters/discord/setup.ts";
+import { locationFrom } from "../../../adapters/postgres/index.ts";
+import type { Check } from "../../../adapters/slack/check.ts";
+import type { Agent } from "../../agent/agent.ts";
+import { messageOf, RingiError } from "../../agent/errors.ts";
+import { silentLog } from "../../agent/log.ts";
+import { forTerminal } from "../../agent/printer.ts";
+import { toolkitsOf, toolsOf } from "../../agent/toolkit.ts";
+import { checkApprovers } from "../../runtime/approvers.ts";
+import { embedderOf } from "../../search/embedder.ts";
+import { type Environment, loadDotEnv, readEnvironment } from "../environment.ts";
+import { findConfig, loadBot } from "../load-config.ts";
+import { censorFor } from "../log.ts";
+import { checkEmbedding, checkReply, checkToolCall, requireModel } from "./model-checks.ts";
+import { print } from "./output.ts";
+import { withStore } from "./stored.ts";
+
+interface Finding {
+  name: string;
+  status: "ok" | "FAIL" | "skip";
+  /** For a failure, the cause and the remedy. */
+  detail: string;
+}
+
+/** Tries everything that a start needs. It opens no socket to a platform, so a running bot loses nothing to it. */
+export async function doctor({ config }: { config?: string }): Promise<void> {
+  let env: Environment | undefined;
+  let agent: Agent | undefined;
+  const settings = await attempt("Settings", () => {
+    loadDotEnv();
+    env = readEnvironment(process.env);
+    return "The environment and .env are valid.";
+  });
+  const configured = await attempt("Config", async () => {
+    ({ agent } = await loadBot(config));
+    return `${findConfig(config) ?? "The default bot"}, with ${await countTools(agent)} tools.`;
+  });
+  const sections = [
+    attempt("Node", checkNode),
+    settings,
+    configured,
+    env ? attempt("Database", checkDatabase) : skipped("Database", "Correct the settings first."),
+    env ? slackFindings(env) : [],
+    env ? discordFindings(env) : [],
+    env && agent ? modelFindings(agent) : skipped("Model", "Correct the settings and the config first."),
+  ];
+  const censor = censorFor(process.env);
+  let failures = 0;
+  for (const section of sections) {
+    for (const { name, status, detail } of [await section].flat()) {
+      await print(forTerminal(censor(`${status.padEnd(4)}  ${name.padEnd(16)}  ${detail}`)));
+      if (status === "FAIL") failures++;
+    }
+  }
+  await print(failures === 0 ? "\nNo problems found." : `\nProblems found: ${failures}.`);
+  if (failures > 0) process.exitCode = 1;
+}
+
+async function attempt(name: string, check: () => string | Promise<string>): Promise<Finding> {
+  try {
+    return { name, status: "ok", detail: await check() };
+  } catch (error) {
+    return { name, status: "FAIL", detail: messageOf(error) };
+  }
+}
+
+function skipped(name: string, detail: string): Finding {
+  return { name, status: "skip", detail };
+}
+
+function findingOf({ name, ok, detail }: Check): Finding {
+  return { name, status: ok ? "ok" : "FAIL", detail };
+}
+
+function checkNode(): string {
+  const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
+  if (major > 20 || (major === 20 && minor >= 20)) return process.version;
+  throw new RingiError("invalid_config", `${process.version} is older than 20.20. Install Node 22 or 24.`);
+}
+
+async function countTools({ options }: Agent): Promise<number> {
+  try {
+    const tools = await toolsOf(options);
+    checkApprovers([...tools.values()]);
+    return tools.size;
+  } finally {
+    await Promise.allSettled(toolkitsOf(options).map((toolkit) => toolkit.close?.()));
+  }
+}
+
+function checkDatabase(): Promise<string> {
+  return withStore({}, async ({ database }) => {
+    const [found] = await database.query<{ postgres: string; pgvector: string }>(
+      "SELECT current_setting('server_version') AS postgres, extversion AS pgvector FROM pg_extension WHERE extname = 'vector'",
+    );
+    if (!found) throw new RingiError("storage", "pgvector is gone. Have a superuser run CREATE EXTENSION vector.");
+    const location = locationFrom(process.env);
+    const where = "url" in location ? "on a server" : `embedded in ${location.dataDir}`;
+    return `Postgres ${found.postgres.split(" ")[0]} with pgvector ${found.pgvector}, ${where}.`;
+  });
+}
+
+async function slackFindings(env: Environment): Promise<Finding[]> {
+  const { SLACK_BOT_TOKEN: botToken = "", SLACK_APP_TOKEN: appToken, SLACK_SIGNING_SECRET: signingSecret } = env;
+  if (!botToken && !appToken && !signingSecret) return [skipped("Slack", "SLACK_BOT_TOKEN is not set.")];
+  const { checkSlack } = await import("../../../adapters/slack/check.ts");
+  const checks = await checkSlack({ botToken, appToken, signingSecret, apiUrl: env.SLACK_API_URL, log: silentLog });
+  return checks.map(findingOf);
+}
+
+async function discordFindings({ DISCORD_TOKEN: token, DISCORD_API_URL: apiUrl }: Environment): Promise<Finding[]> {
+  if (!token) return [skipped("Discord", "DISCORD_TOKEN is not set.")];
+  return (await checkDiscord({ token, apiUrl })).map(findingOf);
+}
+
+async function modelFindings(agent: Agent): Promise<Finding[]> {
+  const embedder = embedderOf(undefined);
+  const embedding = embedder
+    ? attempt("Embedding", () => checkEmbedding(embedder))
+    : skipped("Embedding", "The environment names no embedding model, so search uses keywords alone.");
+  const reply = await attempt("Model reply", async () => checkReply(await requireModel(agent)));
+  const call =
+    reply.status === "ok"
+      ? await attempt("Model tool call", async () => checkToolCall(await requireModel(agent)))
+      : skipped("Model tool call", "The model must reply first.");
+  return [reply, call, await embedding];
+}

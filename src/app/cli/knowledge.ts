@@ -1,0 +1,111 @@
+import { forTerminal } from "../../agent/printer.ts";
+import { toolkitsOf } from "../../agent/toolkit.ts";
+import { KnowledgeBase, knowledgeBase } from "../../knowledge/knowledge-base.ts";
+import type { Outcome, Progress } from "../../knowledge/load.ts";
+import { loadBot } from "../load-config.ts";
+import { commandLog } from "../log.ts";
+import { print, progress, remark, safeJson } from "./output.ts";
+import { type DataOptions, withStore } from "./stored.ts";
+
+interface Options extends DataOptions {
+  config?: string;
+  collection?: string;
+  json?: boolean;
+  limit?: number;
+}
+
+export async function add(sources: string[], options: Options): Promise<void> {
+  const outcomes = await withKnowledge(options, (knowledge) =>
+    // The operator's own URLs may name hosts on the local network.
+    knowledge.add(sources, { collection: options.collection, trusted: true, onProgress: report }),
+  );
+  const counts = (["added", "updated", "unchanged", "failed"] as const).map(
+    (status) => `${outcomes.filter((outcome) => outcome.status === status).length} ${status}`,
+  );
+  await print(`Documents: ${counts.join(", ")}.`);
+  if (outcomes.some((outcome) => "embedded" in outcome && !outcome.embedded)) {
+    remark("Without embeddings, these are found by keyword alone.");
+  }
+  if (outcomes.some(({ status }) => status === "failed")) process.exitCode = 1;
+}
+
+export async function list(options: Options): Promise<void> {
+  const { documents } = await withKnowledge(options, (knowledge) => knowledge.list({ collection: options.collection }));
+  if (options.json) return print(safeJson(documents, 2));
+  if (documents.length === 0) remark("There are no documents. Load some with ringi knowledge add PATH_OR_URL.");
+  for (const { source, collection, chunks, title } of documents) {
+    const columns = [source, collection, counted(chunks, "passage"), title];
+    await print(columns.map((column) => forTerminal(column).replace(/[\t\n]/g, " ")).join("\t"));
+  }
+}
+
+export function remove(names: string[], options: Options): Promise<void> {
+  return withKnowledge(options, async (knowledge) => {
+    for (const name of names) {
+      const removed = await knowledge.remove(name, { collection: options.collection });
+      for (const { source, declared } of removed) {
+        await print(forTerminal(`Removed ${source}.`));
+        if (declared) remark(`${source} comes back at the next start, unless it is taken out of the config's sources.`);
+      }
+      if (removed.length > 0) continue;
+      remark(`There is no document ${name}. ringi knowledge list prints their names.`);
+      process.exitCode = 1;
+    }
+  });
+}
+
+export async function reindex(options: Options): Promise<void> {
+  const onProgress = (documents: number): void => remark(`${counted(documents, "document")} embedded so far`);
+  const documents = await withKnowledge(options, (knowledge) => knowledge.reindex({ onProgress }));
+  await print(`Reindexed ${counted(documents, "document")}.`);
+}
+
+export async function search(query: string, options: Options): Promise<void> {
+  const { collection, limit, json } = options;
+  const results = await withKnowledge(options, (knowledge) => knowledge.search(query, { collection, limit }));
+  if (json)
+    return print(
+      safeJson(
+        results.map(({ source, page, text, score }) => ({ source, page, text, score })),
+        2,
+      ),
+    );
+  if (results.length === 0) remark("Nothing matches.");
+  for (const [index, { source, page, text, score }] of results.entries()) {
+    const heading = `${index + 1}. ${source}${page ? `, page ${page}` : ""} (${score.toPrecision(3)})`;
+    await print(forTerminal(`${heading}\n${text.replace(/^(?=.)/gm, "   ")}\n`));
+  }
+}
+
+async function withKnowledge<T>(options: Options, work: (knowledge: KnowledgeBase) => Promise<T>): Promise<T> {
+  const { agent } = await loadBot(options.config);
+  const own = toolkitsOf(agent.options).find((toolkit) => toolkit instanceof KnowledgeBase);
+  if (!own)
+    remark("The config's agent has no knowledge base. Give it knowledge: knowledgeBase() to use these documents.");
+  const knowledge = own ?? knowledgeBase();
+  // The bot keeps the declared sources in step, not a command that may be running beside it.
+  knowledge.manage(commandLog(remark));
+  return withStore(options, async (store) => {
+    await store.database.open();
+    knowledge.attach(store);
+    return work(knowledge);
+  });
+}
+
+function report(step: Progress): void {
+  if (step.kind === "reading") progress(`Reading ${step.source}`);
+  else if (step.kind === "indexing") progress(`${step.done}/${step.chunks} ${step.source}`);
+  else for (const line of describe(step.outcome)) remark(line);
+}
+
+function describe(outcome: Outcome): string[] {
+  const head = `${outcome.status.padEnd(9)} ${outcome.source}`;
+  if (outcome.status === "failed") return [`${head}: ${outcome.error.message}`];
+  if (outcome.status === "removed") return [head];
+  const warnings = outcome.warnings.map(({ message }) => `warning   ${outcome.source}: ${message}`);
+  return [`${head} (${counted(outcome.chunks, "passage")})`, ...warnings];
+}
+
+function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,59 @@
+import { presets } from "../../../adapters/openai/presets.ts";
+import type { Agent } from "../../agent/agent.ts";
+import { messageOf, RingiError } from "../../agent/errors.ts";
+import type { Model, ModelDelta, ModelReply, ToolDefinition } from "../../agent/model.ts";
+import { modelOf } from "../../agent/options.ts";
+import type { Embedder } from "../../search/embedder.ts";
+
+const patienceMs = 60_000;
+const tooSlow = `No answer came within ${patienceMs / 1000} s. Check the server, or choose a faster model.`;
+
+/** The agent's model, unless it lacks a key or an address. Nothing is sent. */
+export async function requireModel({ options }: Agent): Promise<Model> {
+  const model = modelOf(options);
+  if (!Object.values(presets).some(({ provider }) => provider === model.provider)) return model;
+  // Ringi's own models look at their settings before they look at the signal.
+  const error = await model.respond({ messages: [], tools: [], signal: AbortSignal.abort() }, () => {}).catch((e) => e);
+  if (!(error instanceof RingiError)) return model;
+  if (error.code !== "authentication" || model.provider !== "openai") throw error;
+  const remedy = "Set OPENAI_API_KEY in .env, or OPENAI_BASE_URL and RINGI_MODEL for a server such as Ollama.";
+  throw new RingiError("invalid_config", `No model is set up. ${remedy}`);
+}
+
+export async function checkReply(model: Model): Promise<string> {
+  let isStreamed = false;
+  const reply = await ask(model, "Reply with the word: ready", [], ({ type }) => {
+    isStreamed ||= type === "text";
+  });
+  if (isStreamed) return `${reply.provider} ${reply.model} streams its replies.`;
+  throw new RingiError("provider", `${model.id} sent no text. Check RINGI_MODEL, and any limit on its tokens.`);
+}
+
+export async function checkToolCall(model: Model): Promise<string> {
+  const parameters = { type: "object", properties: { word: { type: "string" } }, required: ["word"] };
+  const echo = { name: "echo", description: "Repeats a word", parameters };
+  const { toolCalls } = await ask(model, "Call the echo tool with the word: ready", [echo], () => {});
+  if (toolCalls.some(({ name }) => name === echo.name)) return `${model.id} calls tools.`;
+  throw new RingiError("provider", `${model.id} did not call a tool when told to. Choose a model that supports tools.`);
+}
+
+export async function checkEmbedding(embedder: Embedder): Promise<string> {
+  const signal = AbortSignal.timeout(patienceMs);
+  const [vector] = await embedder.embed(["ready"], signal).catch((error: unknown) => {
+    const remedy = "Set RINGI_EMBEDDING_MODEL to a model that the server has, or to none for keyword search alone.";
+    throw new RingiError("provider", `${signal.aborted ? tooSlow : messageOf(error)} ${remedy}`);
+  });
+  return `${embedder.id} gives ${vector?.length} dimensions.`;
+}
+
+function ask(
+  model: Model,
+  content: string,
+  tools: ToolDefinition[],
+  onDelta: (delta: ModelDelta) => void,
+): Promise<ModelReply> {
+  const signal = AbortSignal.timeout(patienceMs);
+  return model.respond({ messages: [{ role: "user", content }], tools, signal }, onDelta).catch((error: unknown) => {
+    throw signal.aborted ? new RingiError("timeout", tooSlow) : error;
+  });
+}

@@ -1,0 +1,19 @@
+import { RingiError } from "../../agent/errors.ts";
+import type { RunFilter } from "../../agent/store.ts";
+import { summaryOf, timelineOf } from "../../agent/timeline.ts";
+import { print, remark } from "./output.ts";
+import { type DataOptions, withStore } from "./stored.ts";
+
+type ListOptions = DataOptions & Pick<RunFilter, "account" | "status" | "before" | "limit"> & { session?: string };
+
+export async function list({ sandbox, session, ...filter }: ListOptions): Promise<void> {
+  const runs = await withStore({ sandbox }, ({ sessions }) => sessions.list({ ...filter, sessionId: session }));
+  if (runs.length === 0) remark("There are no such runs.");
+  for (const run of runs) await print(summaryOf(run));
+}
+
+export async function show(id: string, options: DataOptions): Promise<void> {
+  const run = await withStore(options, ({ sessions }) => sessions.run(id));
+  if (!run) throw new RingiError("not_found", `There is no run ${id}. ringi runs list prints the latest.`);
+  await print(timelineOf(run));
+}

@@ -1,0 +1,50 @@
+export const starterConfig = `import { appendFile } from "node:fs/promises";
+import { Agent, defineBot, knowledgeBase, tool, userMemory } from "ringi";
+import { z } from "zod";
+
+const saveNote = tool({
+  name: "save_note",
+  description: "Add a note to the team's notes file",
+  parameters: z.object({ note: z.string() }),
+  // It runs only after a person has seen the arguments and approved them.
+  approval: true,
+  async execute({ note }) {
+    await appendFile(process.env.NOTES_FILE ?? "notes.md", \`- \${note}\\n\`);
+    return "Saved.";
+  },
+});
+
+export default defineBot({
+  // The model is the one that .env names. To choose it here, add model: openai("gpt-6-luna").
+  agent: new Agent({
+    name: "Ringi",
+    instructions: "You are a team's assistant in chat. Answer briefly, in the speaker's language.",
+    tools: [saveNote],
+    memory: userMemory(),
+    knowledge: knowledgeBase(),
+  }),
+});
+`;
+
+export const starterTest = `import { existsSync, mkdtempSync, readFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { scriptedModel, testBot } from "ringi/testing";
+import { expect, onTestFinished, test, vi } from "vitest";
+import config from "./ringi.config.js";
+
+test("a note is saved only once it is approved", { timeout: 120_000 }, async () => {
+  const notes = join(mkdtempSync(join(tmpdir(), "notes-")), "notes.md");
+  vi.stubEnv("NOTES_FILE", notes);
+  const model = scriptedModel([{ toolCalls: [{ name: "save_note", args: { note: "Order toner" } }] }, "Noted."]);
+  const bot = await testBot(config, { model });
+  onTestFinished(bot.close);
+
+  const thread = await bot.slack.mention("Note that we must order toner");
+  await thread.card("Approve");
+  expect(existsSync(notes)).toBe(false);
+  await thread.click("Approve");
+  await thread.reply("Noted.");
+  expect(readFileSync(notes, "utf8")).toBe("- Order toner\\n");
+});
+`;
