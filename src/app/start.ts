@@ -1,13 +1,15 @@
 import { Database } from "../../adapters/postgres/database.ts";
 import { locationFrom } from "../../adapters/postgres/index.ts";
-import { RingiError } from "../agent/errors.ts";
+import type { Log } from "../agent/log.ts";
 import { Bot } from "./bot.ts";
-import { readEnvironment } from "./environment.ts";
+import type { BotOptions } from "./config.ts";
+import { type Environment, readEnvironment } from "./environment.ts";
 import { externalRoute } from "./external-route.ts";
 import { type Route, sendJson, serveHttp } from "./http.ts";
-import { loadBot } from "./load-config.ts";
+import { findConfig, loadBot } from "./load-config.ts";
 import { createLog } from "./log.ts";
 import { hasPlatformToken, platformsFrom } from "./platforms.ts";
+import type { Venue } from "./venue.ts";
 
 /** Within the ten seconds that Docker allows before it kills. */
 const drainMs = 7000;
@@ -15,25 +17,48 @@ const drainMs = 7000;
 /** Runs the bot until the process is told to end. */
 export async function start({ config }: { config?: string }): Promise<void> {
   const env = readEnvironment(process.env);
-  const log = createLog(env.RINGI_LOG_LEVEL);
+  const isSandbox = !hasPlatformToken(env);
+  // In the sandbox, the page tells of each run.
+  const log = createLog(isSandbox && !process.env.RINGI_LOG_LEVEL?.trim() ? "warn" : env.RINGI_LOG_LEVEL);
   // A stray promise in somebody's tool must not take every conversation down with it.
   process.on("unhandledRejection", (err) => log.error({ err }, "A promise was rejected with nothing to catch it"));
   const options = await loadBot(config);
-  if (!hasPlatformToken(env)) {
-    throw new RingiError("invalid_config", "No platform is set up. Put SLACK_BOT_TOKEN or DISCORD_TOKEN in .env.");
+  const venue = isSandbox
+    ? await (await import("./sandbox.ts")).sandboxVenue(options, !findConfig(config), log)
+    : realVenue(options, env, log);
+  try {
+    await serve(venue, log);
+  } finally {
+    await venue.close?.();
   }
+}
 
+function realVenue(options: BotOptions, env: Environment, log: Log): Venue {
+  return {
+    options,
+    env,
+    location: locationFrom(process.env),
+    open: (bot) => bot.start(),
+    announce: (url, { runtime }) =>
+      log.info({ url, platforms: runtime.platforms.map(({ name }) => name) }, "Ringi is ready"),
+  };
+}
+
+async function serve(venue: Venue, log: Log): Promise<void> {
+  const { options, env, location, gate } = venue;
   const http = await serveHttp(env.HOST, env.PORT, log);
-  const database = new Database(locationFrom(process.env), { log, role: "bot" });
-  // The database starts on its own thread while the platforms' libraries load. `start` reports a failure.
+  if (gate) http.routes.push(gate);
+  const database = new Database(location, { log, role: "bot" });
+  // The database starts on its own thread while the platforms' libraries load. `open` reports a failure.
   database.open().catch(() => {});
   const { platforms, routes } = await platformsFrom(env, log);
   const bot = new Bot({ options, env, database, platforms, log });
   http.routes.push(healthRoute(bot), ...routes, externalRoute(bot.runtime, env.RINGI_API_TOKEN));
+  http.routes.push(...(venue.routes?.(bot, database) ?? []));
   try {
-    await bot.start();
+    await venue.open(bot, database);
     const ending = untilSignalled();
-    log.info({ url: http.url, platforms: platforms.map(({ name }) => name) }, "Ringi is ready");
+    venue.announce(http.url, bot);
     log.info({ signal: await ending }, "Finishing the runs in progress");
   } finally {
     await bot.stop(drainMs);

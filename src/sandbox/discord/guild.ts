@@ -60,6 +60,7 @@ export interface Room {
 }
 
 const discordEpoch = 1_420_070_400_000;
+const firstChannelId = 1000000000000001000n;
 const mostThreads = 10_000;
 
 /** The one server: its roles and channels, and who may do what in them. */
@@ -76,6 +77,7 @@ export class Guild {
     this.#add({ key: "private", members: [...(Object.keys(people) as Person[]), "other-bot", "bot"] });
     this.#add({ key: "forum", type: channelType.forum });
     this.#add({ key: "no-threads", denied: ["createThreads"] });
+    for (const person of Object.keys(people) as Person[]) this.channel("direct", person);
   }
 
   /** A snowflake, greater than all before it. */
@@ -104,7 +106,9 @@ export class Guild {
   }
 
   #add(given: Partial<Room> & { key: Channel }): Room {
-    const defaults = { id: this.nextId(), type: channelType.text, name: given.key, typingUntil: 0 };
+    // The same at every start, since the sandbox's memories and schedules name their channels.
+    const id = String(firstChannelId + BigInt(this.rooms.size));
+    const defaults = { id, type: channelType.text, name: given.key, typingUntil: 0 };
     const room: Room = { ...defaults, denied: [], state: "open", ...given };
     this.rooms.set(room.id, room);
     return room;

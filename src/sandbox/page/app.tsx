@@ -1,0 +1,96 @@
+import type { VNode } from "preact";
+import { useEffect } from "preact/hooks";
+import { Composer } from "./composer.tsx";
+import { Conversation, Home } from "./conversation.tsx";
+import { Icon } from "./icons.tsx";
+import { Inspector } from "./inspector.tsx";
+import { Modal } from "./modal.tsx";
+import { ModelNotice } from "./model-notice.tsx";
+import { Sidebar } from "./sidebar.tsx";
+import { Tour } from "./tour.tsx";
+import { useNewWorkspace, useWorkspace, WorkspaceContext } from "./workspace.ts";
+
+export function App(): VNode {
+  const workspace = useNewWorkspace();
+  const { at, view, words, language, isOffline, show } = workspace;
+  useEffect(() => {
+    document.documentElement.lang = language;
+    document.title = words.title;
+  }, [language, words]);
+  return (
+    <WorkspaceContext.Provider value={workspace}>
+      <div class="app" data-platform={at.platform}>
+        <Sidebar />
+        <main>
+          <header class="place">
+            <h1>
+              <Icon name={at.place} />
+              {words.places[at.place].name}
+            </h1>
+            <p>{words.places[at.place].about}</p>
+            <button type="button" class="button when-narrow" onClick={() => show({ kind: "tour" })}>
+              <Icon name="tour" />
+              {words.tour}
+            </button>
+          </header>
+          {isOffline ? (
+            <p class="banner" role="alert">
+              {words.offline}
+            </p>
+          ) : (
+            <ModelNotice />
+          )}
+          {at.place === "home" ? <Home /> : <Conversation key={Object.values(at).join()} channel={at.place} />}
+          {!view?.modal && <Problem />}
+          {at.place !== "home" && <Composer channel={at.place} />}
+        </main>
+        <SidePanel />
+        {view?.modal && <Modal key={view.modal.fields.map(({ label }) => label).join()} modal={view.modal} />}
+      </div>
+    </WorkspaceContext.Provider>
+  );
+}
+
+function Problem(): VNode | null {
+  const { problem, complain, words } = useWorkspace();
+  if (!problem) return null;
+  return (
+    <div class="problem" role="alert">
+      <span>{problem}</span>
+      <button type="button" class="quiet" aria-label={words.close} onClick={() => complain()}>
+        <Icon name="close" />
+      </button>
+    </div>
+  );
+}
+
+function SidePanel(): VNode {
+  const { panel, isPanelRaised, show, words } = useWorkspace();
+  return (
+    <aside
+      class="panel"
+      data-raised={isPanelRaised}
+      aria-label={words[panel.kind]}
+      onKeyDown={({ key }) => key === "Escape" && show()}
+    >
+      <header>
+        {(["tour", "inspector"] as const).map((kind) => (
+          <button
+            key={kind}
+            type="button"
+            class="tab"
+            aria-pressed={panel.kind === kind}
+            onClick={() => show({ kind })}
+          >
+            <Icon name={kind} />
+            {words[kind]}
+          </button>
+        ))}
+        <button type="button" class="quiet when-narrow" aria-label={words.close} onClick={() => show()}>
+          <Icon name="close" />
+        </button>
+      </header>
+      {panel.kind === "tour" ? <Tour /> : <Inspector chosen={panel.message} />}
+    </aside>
+  );
+}

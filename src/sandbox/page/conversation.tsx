@@ -1,0 +1,105 @@
+import type { VNode } from "preact";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import type { PageChannel, ShownMessage } from "../web/protocol.ts";
+import { Content } from "./content.tsx";
+import { Avatar, Icon } from "./icons.tsx";
+import { Message } from "./message.tsx";
+import { useWorkspace } from "./workspace.ts";
+
+/** Someone who is this near the end is following along, and is kept there. */
+const followingPx = 60;
+
+export function Conversation({ channel }: { channel: PageChannel }): VNode {
+  const { view, at, words } = useWorkspace();
+  const messages = view?.messages.filter((message) => message.channel === channel) ?? [];
+  const ids = new Set(messages.map(({ id }) => id));
+  const roots = messages.filter(({ thread }) => !thread || !ids.has(thread));
+  const scroller = useRef<HTMLDivElement>(null);
+  const before = useRef({ height: 0, latest: "" });
+
+  useLayoutEffect(() => {
+    const element = scroller.current;
+    if (!element) return;
+    const latest = messages.at(-1);
+    const wasFollowing = element.scrollTop + element.clientHeight >= before.current.height - followingPx;
+    if (wasFollowing) element.scrollTop = element.scrollHeight;
+    const isOwn = latest?.author === at.as || latest?.privateTo === at.as;
+    if (isOwn && latest.id !== before.current.latest) {
+      document.getElementById(latest.id)?.scrollIntoView({ block: "nearest" });
+    }
+    before.current = { height: element.scrollHeight, latest: latest?.id ?? "" };
+  });
+
+  return (
+    <div class="scroller" ref={scroller} role="log" aria-label={words.messages}>
+      {view && roots.length === 0 && <Welcome channel={channel} />}
+      {roots.map((root) => (
+        <Thread key={root.id} root={root} replies={messages.filter(({ thread }) => thread === root.id)} />
+      ))}
+    </div>
+  );
+}
+
+function Welcome({ channel }: { channel: PageChannel }): VNode {
+  const { words, write, at } = useWorkspace();
+  const hello = `${channel === "direct" ? "" : "@Ringi "}${words.hello}`;
+  return (
+    <div class="welcome">
+      <Avatar of="bot" />
+      <h2>{words.welcome[channel]}</h2>
+      <p>{words.welcomeAbout(at.platform === "slack" ? "Slack" : "Discord")}</p>
+      <div class="controls">
+        {[hello, "/ringi help"].map((text) => (
+          <button key={text} type="button" class="button" onClick={() => write({ text })}>
+            {text}
+          </button>
+        ))}
+      </div>
+    </div>
+  );
+}
+
+function Thread({ root, replies }: { root: ShownMessage; replies: ShownMessage[] }): VNode {
+  const { view, at, words, thread, write, act } = useWorkspace();
+  const isWorking = view?.working.includes(root.id);
+  const takesReplies = !root.privateTo && !(at.platform === "discord" && root.channel === "direct");
+  return (
+    <div class="thread" data-writing={thread === root.id}>
+      <Message message={root} />
+      <div class="replies">
+        {replies.map((reply) => (
+          <Message key={reply.id} message={reply} />
+        ))}
+        {isWorking && (
+          <div class="working">
+            <span class="spinner" />
+            {words.working}
+            {at.platform === "slack" && (
+              <button type="button" class="button" onClick={() => act({ kind: "stop", thread: root.id })}>
+                {words.stop}
+              </button>
+            )}
+          </div>
+        )}
+        {takesReplies && (
+          <button type="button" class="quiet" onClick={() => write({ thread: root.id })}>
+            <Icon name="reply" />
+            {words.reply}
+          </button>
+        )}
+      </div>
+    </div>
+  );
+}
+
+export function Home(): VNode {
+  const { view, at, isOffline, act } = useWorkspace();
+  useEffect(() => {
+    if (!isOffline) void act({ kind: "open-home" });
+  }, [at.as, isOffline]);
+  return (
+    <div class="scroller">
+      <div class="home">{view?.home ? <Content content={view.home} on="home" /> : <span class="spinner" />}</div>
+    </div>
+  );
+}

@@ -1,0 +1,67 @@
+import type { VNode } from "preact";
+import type { ShownMessage } from "../web/protocol.ts";
+import { urlOf } from "./api.ts";
+import { Content } from "./content.tsx";
+import { Avatar, Icon, nameOf } from "./icons.tsx";
+import { Plain } from "./text.tsx";
+import { useWorkspace } from "./workspace.ts";
+
+export function isAnswer({ author, privateTo }: ShownMessage): boolean {
+  return author === "bot" && !privateTo;
+}
+
+export function Message({ message }: { message: ShownMessage }): VNode {
+  const { words, language, panel, show } = useWorkspace();
+  const { id, author, privateTo, streaming } = message;
+  const time = new Date(message.at).toLocaleTimeString(language, { timeStyle: "short" });
+  return (
+    <article class="message" id={id} data-author={author} data-private={Boolean(privateTo)} aria-busy={streaming}>
+      <Avatar of={author} />
+      <div class="body">
+        <header>
+          <strong>{nameOf(author)}</strong>
+          {author === "bot" && <span class="tag">{words.app}</span>}
+          <time>{time}</time>
+          {privateTo && (
+            <span class="only-you">
+              <Icon name="eye" />
+              {words.onlyYou}
+            </span>
+          )}
+          {isAnswer(message) && (
+            <button
+              type="button"
+              class="quiet"
+              aria-pressed={panel.kind === "inspector" && panel.message === id}
+              onClick={() => show({ kind: "inspector", message: id })}
+            >
+              <Icon name="inspector" />
+              {words.inspect}
+            </button>
+          )}
+        </header>
+        {author === "bot" ? <Content content={message} on={id} /> : <Plain text={message.text} />}
+        <Files message={message} />
+      </div>
+    </article>
+  );
+}
+
+function Files({ message: { id, files } }: { message: ShownMessage }): VNode | null {
+  const { at } = useWorkspace();
+  if (files.length === 0) return null;
+  return (
+    <div class="files">
+      {files.map(({ name, mimeType, size }, index) => {
+        const url = urlOf("file", at, { message: id, index: String(index) });
+        return (
+          <a key={url} class="file" href={url} download={name}>
+            {/^image\/(png|jpeg|gif|webp)$/.test(mimeType) ? <img src={url} alt="" /> : <Icon name="file" />}
+            {name}
+            <small>{size < 1000 ? `${size} B` : `${Math.round(size / 1000).toLocaleString()} kB`}</small>
+          </a>
+        );
+      })}
+    </div>
+  );
+}

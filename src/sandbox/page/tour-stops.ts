@@ -1,0 +1,74 @@
+import { bilingual } from "../../chat/wording/language.ts";
+import type { Person } from "../stand-in.ts";
+import type { PageChannel, Setup } from "../web/protocol.ts";
+
+export type Step = { kind: "say"; channel: PageChannel; text: string } | { kind: "become"; as: Person; text: string };
+
+interface Stop {
+  icon: "done" | "form" | "private" | "book";
+  title: string;
+  about: string;
+  steps: Step[];
+}
+
+const tourWords = bilingual(
+  {
+    approval: {
+      title: "It asks before it acts",
+      about: "A new note needs an admin's approval. Try Approve yourself first.",
+    },
+    addNote: "Add a note to the knowledge base: The guest Wi-Fi network is called Harbour.",
+    becomeLead: "Become the team lead, then press Approve",
+    findNote: "What is the guest Wi-Fi network called?",
+    form: { title: "It asks for what it lacks", about: "Press Fill in. Try 2.5 people to see the form checked." },
+    askForm: "Give me a form to plan a team lunch.",
+    memory: { title: "It keeps a secret", about: "What you say in private never reaches a prompt in a channel." },
+    remember: "Remember that I am allergic to peanuts.",
+    recall: "What do you remember about me?",
+    knowledge: { title: "It cites its sources", about: "A sample handbook is loaded. Press Inspect on the answer." },
+    askHandbook: "How much can I spend on a hotel?",
+  },
+  {
+    approval: {
+      title: "実行する前に確認します",
+      about: "メモの追加には管理者の承認が必要です。まず自分で「承認」を押してみてください。",
+    },
+    addNote: "ナレッジに追加して: 来客用の Wi-Fi の名前は「みなと」です。",
+    becomeLead: "Team lead に切り替えて、承認する",
+    findNote: "来客用の Wi-Fi の名前は？",
+    form: { title: "足りない情報はフォームで聞きます", about: "人数に 2.5 と入れると、入力チェックを試せます。" },
+    askForm: "チームランチの計画用のフォームを出して。",
+    memory: { title: "秘密を守ります", about: "DM で話した内容は、チャンネルのプロンプトには入りません。" },
+    remember: "ピーナッツアレルギーがあることを覚えて。",
+    recall: "私について何を覚えていますか？",
+    knowledge: { title: "出典を示します", about: "サンプルの社内規程が入っています。回答の「詳細」も見てください。" },
+    askHandbook: "出張の宿泊費の上限はいくらですか？",
+  },
+);
+
+/** The things to try, of those that this bot has the tools for. */
+export function stopsFor(language: string, { tools, hasHandbook }: Pick<Setup, "tools" | "hasHandbook">): Stop[] {
+  const words = tourWords(language);
+  const has = (name: string): boolean => tools.some((tool) => tool.name === name);
+  const say = (channel: PageChannel, text: string): Step => ({ kind: "say", channel, text });
+  const canSearch = has("search_knowledge_base");
+  const stops: (Stop | false)[] = [
+    has("add_to_knowledge_base") && {
+      icon: "done",
+      ...words.approval,
+      steps: [
+        say("general", words.addNote),
+        { kind: "become", as: "lead", text: words.becomeLead },
+        ...(canSearch ? [say("general", words.findNote)] : []),
+      ],
+    },
+    has("get_user_input") && { icon: "form", ...words.form, steps: [say("general", words.askForm)] },
+    has("update_user_memory") && {
+      icon: "private",
+      ...words.memory,
+      steps: [say("direct", words.remember), say("general", words.recall), say("direct", words.recall)],
+    },
+    canSearch && hasHandbook && { icon: "book", ...words.knowledge, steps: [say("general", words.askHandbook)] },
+  ];
+  return stops.filter((stop) => stop !== false);
+}

@@ -1,0 +1,84 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { Icon } from "./icons.tsx";
+import { type Step, stopsFor } from "./tour-stops.ts";
+import { useWorkspace } from "./workspace.ts";
+
+export function Tour(): VNode {
+  const { setup, language, at, words, go, act } = useWorkspace();
+  const [taken, setTaken] = useState<string[]>([]);
+
+  async function take(key: string, step: Step): Promise<void> {
+    if (step.kind === "become") go({ as: step.as, place: "general" });
+    else {
+      const { channel, text } = step;
+      go({ place: channel });
+      const said = channel === "direct" ? text : `@Ringi ${text}`;
+      if (!(await act({ kind: "say", channel, text: said, files: [] }))) return;
+    }
+    setTaken((before) => [...before, key]);
+  }
+
+  return (
+    <div class="scroller tour">
+      {setup &&
+        stopsFor(language, setup).map(({ icon, title, about, steps }) => (
+          <section key={icon} aria-label={title}>
+            <h3>
+              <Icon name={icon} />
+              {title}
+            </h3>
+            <p>{about}</p>
+            {steps.map((step, index) => {
+              const key = `${at.platform}/${icon}/${index}`;
+              return (
+                <button key={key} type="button" class="step" onClick={() => take(key, step)}>
+                  <span class="number" data-taken={taken.includes(key)}>
+                    {taken.includes(key) ? <Icon name="done" /> : index + 1}
+                  </span>
+                  <span>
+                    {step.text}
+                    {step.kind === "say" && <small>{words.sentIn[step.channel]}</small>}
+                  </span>
+                </button>
+              );
+            })}
+          </section>
+        ))}
+      <Tools />
+    </div>
+  );
+}
+
+function Tools(): VNode | null {
+  const { setup, at, words, go, write } = useWorkspace();
+  if (!setup?.tools.length) return null;
+
+  function begin(text: string): void {
+    if (at.place === "home") go({ place: "general" });
+    write({ text: at.place === "direct" ? text : `@Ringi ${text}` });
+  }
+
+  return (
+    <section aria-label={words.anyTool}>
+      <h3>
+        <Icon name="tool" />
+        {words.anyTool}
+      </h3>
+      <p>{words.anyToolAbout}</p>
+      <div class="chips">
+        {setup.tools.map(({ name, description, template }) => (
+          <button
+            key={name}
+            type="button"
+            class="chip"
+            title={description}
+            onClick={() => begin(`call ${name} ${template}`)}
+          >
+            <code>{name}</code>
+          </button>
+        ))}
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,49 @@
+import { z } from "zod";
+import type { RuleWords } from "./wording.ts";
+
+const longestQuote = 1200;
+const passagesSchema = z.array(z.object({ number: z.number(), text: z.string() }));
+const recordSchema = z.record(z.string(), z.unknown());
+
+/** What the rules say of a tool's result. They claim success only where they recognise it, and else quote it. */
+export function reportOf(tool: string, result: string, question: string, words: RuleWords): string {
+  const record = recordSchema.safeParse(parsed(result)).data;
+  if (/^(.+ denied this call|This call was cancelled)/.test(result)) return words.declined(tool);
+  if (tool === "update_user_memory" && result.startsWith("Remembered")) return words.remembered;
+  if (tool === "update_user_memory" && result.startsWith("Deleted")) return words.forgotten;
+  if (tool === "add_to_knowledge_base" && record) return words.added;
+  if (tool === "get_user_input" && record) {
+    const labels = new Map(words.lunchForm.fields.map(({ name, label }) => [name, label]));
+    const lines = Object.entries(record).map(([name, value]) => `- **${labels.get(name) ?? name}**: ${value}`);
+    return [words.filledIn, "", ...lines].join("\n");
+  }
+  if (tool === "search_knowledge_base") {
+    if (result.startsWith("The knowledge base has nothing")) return words.foundNothing;
+    const [best] = passagesSchema.safeParse(parsed(result.slice(result.indexOf("\n")))).data ?? [];
+    if (best) return `${words.found}\n\n> ${closestLine(best.text, question)} [${best.number}]`;
+  }
+  return `${words.returned(tool)}\n\n${fenced(result)}`;
+}
+
+function parsed(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** By the runs of three characters that they share, which needs no splitting into words. */
+function closestLine(passage: string, question: string): string {
+  const asked = question.toLowerCase();
+  const runs = [...new Set(Array.from(asked.slice(2), (_, index) => asked.slice(index, index + 3)))];
+  const score = (line: string): number => runs.filter((run) => line.toLowerCase().includes(run)).length;
+  const lines = passage.split("\n").filter((line) => line.trim() && !line.startsWith("#"));
+  return lines.toSorted((a, b) => score(b) - score(a))[0] ?? passage;
+}
+
+function fenced(text: string): string {
+  const shown = text.length > longestQuote ? `${text.slice(0, longestQuote).toWellFormed()}…` : text;
+  const fence = "`".repeat(Math.max(2, ...(shown.match(/`+/g) ?? []).map((run) => run.length)) + 1);
+  return `${fence}\n${shown}\n${fence}`;
+}

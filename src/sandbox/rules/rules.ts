@@ -1,0 +1,141 @@
+import { memoriesIn } from "../recalled.ts";
+import type { RuleWords } from "./wording.ts";
+
+export type Move = { kind: "say"; text: string } | { kind: "call"; tool: string; args: string };
+
+interface Heard {
+  text: string;
+  system: string;
+  /** The names of the tools. */
+  offered: string[];
+  words: RuleWords;
+}
+
+type Groups = Record<string, string>;
+
+interface Rule {
+  /** The rule holds only where this tool is offered. */
+  tool: string;
+  patterns: RegExp[];
+  /** Gives the tool's arguments, or an answer that needs no call. */
+  use(groups: Groups, heard: Heard): object | string;
+}
+
+/** The rules look no further, so that no pattern can take long. */
+const longestRead = 2000;
+
+/** The first that matches is taken. */
+const rules: Rule[] = [
+  {
+    tool: "add_to_knowledge_base",
+    patterns: [
+      /^(?:add|save)\b[^:]*\b(?:note|knowledge)[^:]*:(?<text>.+)/is,
+      /^(?:ナレッジ|メモ)[^:：]*[:：](?<text>.+)/s,
+    ],
+    use: ({ text = "" }) => ({ title: [...text.trim()].slice(0, 60).join(""), text: text.trim() }),
+  },
+  {
+    tool: "update_user_memory",
+    patterns: [/\b(?:remember|know) about me\b/i, /(?:何|なに)を?(?:覚えて|知って)/],
+    use(_, { system, words }) {
+      const memories = memoriesIn(system).map(({ text }) => `- ${text}`);
+      return memories.length > 0 ? [words.remembers, "", ...memories].join("\n") : words.remembersNothing;
+    },
+  },
+  {
+    tool: "update_user_memory",
+    patterns: [/^(?:please )?remember(?: that|:)? (?<text>.+)/is, /^(?<text>.+?)(?:こと)?[をと]覚えて/s],
+    use: ({ text }) => ({ action: "add", text }),
+  },
+  {
+    tool: "update_user_memory",
+    patterns: [/^(?:please )?forget (?:that |about )?(?<part>.+?)[.!]?$/i, /^(?<part>.+?)(?:の?こと)?[をは]忘れて/],
+    use({ part = "" }, { system, words }) {
+      const memory = memoriesIn(system).find(({ text }) => text.toLowerCase().includes(part.toLowerCase()));
+      return memory ? { action: "delete", id: memory.id } : words.noSuchMemory;
+    },
+  },
+  {
+    tool: "set_reminder",
+    patterns: [
+      /^remind me in (?<minutes>\d+) min(?:ute)?s? (?:to )?(?<text>.+)/i,
+      /^(?<minutes>\d+) ?分後に(?<text>.+?)[をと]?リマインド/,
+    ],
+    use: ({ minutes, text }) => ({ text, inMinutes: Number(minutes) }),
+  },
+  {
+    tool: "create_schedule",
+    patterns: [
+      /^every day at (?<hour>\d\d?)(?::(?<minute>\d\d))?,? (?<prompt>.+)/i,
+      /^毎日 ?(?<hour>\d\d?) ?時に、?(?<prompt>.+)/,
+    ],
+    use: ({ hour, minute = "0", prompt }) => ({ prompt, cron: `${Number(minute)} ${Number(hour)} * * *` }),
+  },
+  {
+    tool: "add_to_list",
+    patterns: [
+      /^add (?<items>.+) to (?:the |my |our )?(?<list>.+) list\b/i,
+      /^(?<list>.+)リストに(?<items>.+)を(?:追加|入れ)/,
+    ],
+    use: ({ items = "", list }) => ({ list, items: items.split(/,? and |, ?|、/) }),
+  },
+  { tool: "show_lists", patterns: [/^show\b.*\blists?\b/i, /リストを(?:見せ|表示)/], use: () => ({}) },
+  { tool: "get_user_input", patterns: [/\bform\b/i, /フォーム/], use: (_, { words }) => words.lunchForm },
+  { tool: "fetch_page", patterns: [/(?<url>https?:\/\/[!#-;=?-~]*[\w/])/], use: ({ url }) => ({ url }) },
+  {
+    tool: "calculate",
+    patterns: [
+      /^calculate (?<expression>.+?)[.?]?$/i,
+      /^(?<expression>.+?) ?を計算/,
+      /^(?:what is |what's )?(?<expression>[\d(][\d.() %]*[-+*/^][-+*/^\d.() %]+)(?:は|=)?[?？]?$/i,
+    ],
+    use: ({ expression = "" }) => ({ expression: expression.trim() }),
+  },
+  {
+    tool: "search_knowledge_base",
+    patterns: [
+      /^(?:search|look up)(?: for)? (?<query>.+)/i,
+      /^(?<query>.+)を(?:検索|調べ)/,
+      /^(?<query>.+(?:[?？]|教えて.*))$/,
+    ],
+    use: ({ query }) => ({ query }),
+  },
+];
+
+export function moveFor(heard: Heard): Move {
+  const { text, offered, words } = heard;
+  const [, tool, args = ""] = /^call\s+([\w-]+)\s*(\{.*)?$/is.exec(text) ?? [];
+  if (tool) {
+    return offered.includes(tool) ? { kind: "call", tool, args: args || "{}" } : say(words.noSuchTool(tool, offered));
+  }
+  const attached = attachmentsIn(heard);
+  if (attached.length > 0) return say(attached.join("\n\n"));
+  if (text.length > longestRead || /^(help|what can you do)\b|^(何ができ|ヘルプ)/i.test(text)) return help(heard);
+  for (const rule of rules.filter(({ tool }) => offered.includes(tool))) {
+    const match = rule.patterns.map((pattern) => pattern.exec(text)).find(Boolean);
+    const result = match && rule.use(match.groups ?? {}, heard);
+    if (typeof result === "string") return say(result);
+    if (result) return { kind: "call", tool: rule.tool, args: JSON.stringify(result) };
+  }
+  return help(heard);
+}
+
+function attachmentsIn({ text, words }: Heard): string[] {
+  const documents = [...text.matchAll(/^<document name="(.*)">\n(.*)/gm)];
+  const unread = [...text.matchAll(/^\[(.+) could not be passed to you\./gm)];
+  return [
+    ...documents.map(([, name = "", opening = ""]) => `${words.received(name)}\n\n> ${opening.slice(0, 300)}`),
+    ...unread.map(([, label = ""]) => words.cannotRead(label)),
+  ];
+}
+
+function help({ offered, words }: Heard): Move {
+  const examples = Object.entries(words.examples).filter(([tool]) => offered.includes(tool));
+  const lines = examples.map(([, example]) => `- ${example}`);
+  const parts = [words.intro, lines.length > 0 && `${words.understands}\n\n${lines.join("\n")}`];
+  return say([...parts, offered.length > 0 && words.anyTool].filter(Boolean).join("\n\n"));
+}
+
+function say(text: string): Move {
+  return { kind: "say", text };
+}

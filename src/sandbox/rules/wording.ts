@@ -1,0 +1,87 @@
+import { bilingual } from "../../chat/wording/language.ts";
+
+const en = {
+  intro: "I am a few fixed rules, not a language model, but the tools that I call are real.",
+  understands: "I understand requests like these:",
+  /** By the tool that each one calls. */
+  examples: {
+    add_to_knowledge_base: "Add a note: The office closes at six.",
+    search_knowledge_base: "When does the office close?",
+    get_user_input: "Give me a form.",
+    update_user_memory: "Remember that I like tea.",
+    calculate: "What is 1280 * 1.08?",
+    add_to_list: "Add milk and eggs to the shopping list.",
+    set_reminder: "Remind me in 1 minute to stretch.",
+    create_schedule: "Every day at 9:00, show the lists.",
+    fetch_page: "Read https://example.com",
+  },
+  anyTool: 'To call any tool, write `call tool_name {"argument": "value"}`.',
+  noSuchTool: (tool: string, offered: string[]) =>
+    `I have no tool \`${tool}\` here. My tools are: ${offered.map((name) => `\`${name}\``).join(", ") || "none"}.`,
+  returned: (tool: string) => `\`${tool}\` returned:`,
+  declined: (tool: string) => `The request was turned down, so \`${tool}\` did not run.`,
+  remembered: "I will remember that.",
+  forgotten: "I have forgotten that.",
+  remembers: "This is what my prompt holds about you here:",
+  remembersNothing: "My prompt holds no memories of you here. What you tell me in private stays out of channels.",
+  noSuchMemory: "I see no such memory here.",
+  added: "The note is now in the knowledge base, where anyone can find it.",
+  found: "This is the closest passage in the knowledge base:",
+  foundNothing: "The knowledge base has nothing on that, and I am only a few rules. Write `help` to see them.",
+  received: (name: string) => `I received **${name}**. It begins:`,
+  cannotRead: (label: string) => `I am only a few rules, and cannot read this: ${label}.`,
+  filledIn: "Thank you. The form gave me:",
+  lunchForm: {
+    message: "I need a few details to plan the lunch.",
+    fields: [
+      { name: "place", label: "Restaurant", type: "text" },
+      { name: "people", label: "Number of people", type: "integer" },
+      { name: "day", label: "Day", type: "choice", options: ["Tuesday", "Wednesday", "Friday"] },
+      { name: "notes", label: "Notes", type: "long_text", optional: true },
+    ],
+  },
+};
+
+export type RuleWords = typeof en;
+
+export const ruleWords = bilingual(en, {
+  intro: "私は言語モデルではなく、簡単なルールで動いています。呼び出すツールは本物です。",
+  understands: "次のような依頼が分かります。",
+  examples: {
+    add_to_knowledge_base: "メモを追加して: オフィスは 18 時に閉まります。",
+    search_knowledge_base: "オフィスは何時に閉まりますか？",
+    get_user_input: "フォームを出して。",
+    update_user_memory: "紅茶が好きなことを覚えて。",
+    calculate: "1280 * 1.08 を計算して。",
+    add_to_list: "買い物リストに牛乳、卵を追加して。",
+    set_reminder: "1 分後にストレッチをリマインドして。",
+    create_schedule: "毎日 9 時にリストを見せて。",
+    fetch_page: "https://example.com を読んで。",
+  },
+  anyTool: '`call ツール名 {"引数": "値"}` と書くと、どのツールでも呼び出せます。',
+  noSuchTool: (tool, offered) =>
+    `ここに \`${tool}\` というツールはありません。使えるツール: ${offered.map((name) => `\`${name}\``).join("、") || "なし"}`,
+  returned: (tool) => `\`${tool}\` の結果です。`,
+  declined: (tool) => `依頼が認められなかったため、\`${tool}\` は実行していません。`,
+  remembered: "覚えておきます。",
+  forgotten: "その記憶を消しました。",
+  remembers: "この場所のプロンプトには、あなたについて次の記憶が入っています。",
+  remembersNothing:
+    "この場所のプロンプトに、あなたの記憶は入っていません。非公開の場で聞いたことは、チャンネルには出しません。",
+  noSuchMemory: "この場所からは、その記憶が見つかりません。",
+  added: "メモをナレッジベースに追加しました。誰でも検索できます。",
+  found: "ナレッジベースでいちばん近い文章はこちらです。",
+  foundNothing: "ナレッジベースには見つかりませんでした。私に分かる依頼は「ヘルプ」で確認できます。",
+  received: (name) => `**${name}** を受け取りました。書き出しは次のとおりです。`,
+  cannotRead: (label) => `簡単なルールで動いているため、これは読めません: ${label}`,
+  filledIn: "ありがとうございます。次の内容を受け取りました。",
+  lunchForm: {
+    message: "ランチの計画に必要なことを教えてください。",
+    fields: [
+      { name: "place", label: "お店", type: "text" },
+      { name: "people", label: "人数", type: "integer" },
+      { name: "day", label: "曜日", type: "choice", options: ["火曜日", "水曜日", "金曜日"] },
+      { name: "notes", label: "備考", type: "long_text", optional: true },
+    ],
+  },
+});

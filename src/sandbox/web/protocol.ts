@@ -1,0 +1,82 @@
+// What passes between the sandbox's server and its page. The page imports only the types.
+import { z } from "zod";
+import type { Person, SeenContent, SeenMessage, SeenModal } from "../stand-in.ts";
+
+const channelSchema = z.enum(["general", "private", "direct"]);
+const text = z.string().max(40_000);
+const files = z.array(z.object({ name: z.string().min(1).max(255), mimeType: z.string(), data: z.base64() })).max(10);
+
+export const viewerSchema = z.object({
+  platform: z.enum(["slack", "discord"]),
+  as: z.enum(["developer", "lead", "accountant"] satisfies Person[]),
+});
+
+export const actionSchema = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("say"), channel: channelSchema, thread: z.string().optional(), text, files }),
+  z.object({ kind: z.literal("command"), channel: channelSchema, text, files }),
+  /** `on` is a message's id, or `home`. */
+  z.object({ kind: z.literal("click"), on: z.string(), label: z.string() }),
+  z.object({ kind: z.literal("submit"), values: z.record(z.string(), z.union([text, z.array(text)])) }),
+  z.object({ kind: z.literal("close-modal") }),
+  z.object({ kind: z.literal("stop"), thread: z.string() }),
+  z.object({ kind: z.literal("open-home") }),
+]);
+
+export type PageChannel = z.infer<typeof channelSchema>;
+export type Viewer = z.infer<typeof viewerSchema>;
+export type Action = z.infer<typeof actionSchema>;
+export type Upload = z.infer<typeof files>[number];
+
+export interface ShownMessage extends Omit<SeenMessage, "files"> {
+  at: number;
+  files: { name: string; mimeType: string; size: number }[];
+}
+
+/** Everything that one person sees of one platform. */
+export interface View {
+  messages: ShownMessage[];
+  /** The messages under which the bot shows as busy. */
+  working: string[];
+  modal?: SeenModal;
+  home?: SeenContent;
+  /** By the platform's user id, for mentions in Markdown. */
+  names: Record<string, string>;
+}
+
+export interface OfferedTool {
+  name: string;
+  description: string;
+  /** JSON with a blank for each required argument. */
+  template: string;
+}
+
+/** What the page needs to know of the bot. */
+export interface Setup {
+  /** Absent while the rules stand in for a model. */
+  model?: string;
+  tools: OfferedTool[];
+  hasHandbook: boolean;
+  commands: { words: string; argument?: string; description: { en: string; ja: string } }[];
+  mostUploadMb: number;
+}
+
+export interface SentPrompt {
+  messages: { role: string; text: string }[];
+  /** The definitions that went with it, as JSON. */
+  tools: { name: string; definition: string }[];
+}
+
+export interface Inspection {
+  runId: string;
+  status: "running" | "paused" | "completed" | "cancelled" | "blocked" | "failed";
+  error?: string;
+  model?: string;
+  inputTokens: number;
+  outputTokens: number;
+  /** Spent in the model and in tools, so without any wait for a person. */
+  ms: number;
+  prompts: SentPrompt[];
+  calls: { name: string; args: string; status: string; result?: string; ms?: number }[];
+  memories: string[];
+  passages: { number: number; title: string; text: string }[];
+}

@@ -1,0 +1,152 @@
+import { readFile } from "node:fs/promises";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { createRequire } from "node:module";
+import { z } from "zod";
+import { messageOf } from "../../agent/errors.ts";
+import { findIntrusion } from "../guard.ts";
+import { readBody, sendJson } from "../loopback.ts";
+import type { Person, StandIn } from "../stand-in.ts";
+import { actionSchema, type Inspection, type Setup, type Viewer, viewerSchema } from "./protocol.ts";
+import { perform, viewOf, visibleTo } from "./view.ts";
+
+const mostUploadMb = 25;
+const frameMs = 40;
+/** Some of what people see ends by the clock alone, such as Discord's typing. */
+const recheckMs = 1000;
+
+const safetyHeaders = {
+  "content-security-policy":
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; " +
+    "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types dompurify",
+  "cross-origin-resource-policy": "same-origin",
+  "x-content-type-options": "nosniff",
+  "x-dns-prefetch-control": "off",
+  "referrer-policy": "same-origin",
+  "cache-control": "no-store",
+};
+
+const assets = new Map([
+  ["/", { file: "index.html", type: "text/html" }],
+  ["/main.js", { file: "main.js", type: "text/javascript" }],
+  ["/main.css", { file: "main.css", type: "text/css" }],
+  ["/icon.svg", { file: "icon.svg", type: "image/svg+xml" }],
+  ["/licenses.txt", { file: "licenses.txt", type: "text/plain" }],
+]);
+
+export interface Backstage {
+  standIns: Record<Viewer["platform"], StandIn>;
+  setup(): Promise<Omit<Setup, "mostUploadMb">>;
+  inspect(messageId: string): Promise<Inspection | undefined>;
+}
+
+interface Exchange {
+  request: IncomingMessage;
+  response: ServerResponse;
+  query: URLSearchParams;
+  standIn: StandIn;
+  as: Person;
+  backstage: Backstage;
+}
+
+const endpoints = new Map<string, (exchange: Exchange) => void | Promise<void>>([
+  ["GET /api/setup", sendSetup],
+  ["GET /api/view", streamView],
+  ["GET /api/file", sendFile],
+  ["GET /api/inspection", sendInspection],
+  ["POST /api/action", act],
+]);
+
+/** Goes before every other route. Tells whether it has refused the request. */
+export function refuseIntruders(request: IncomingMessage, response: ServerResponse): boolean {
+  for (const [name, value] of Object.entries(safetyHeaders)) response.setHeader(name, value);
+  const error = findIntrusion(request.headers);
+  if (error) sendJson(response, 403, { error });
+  return error !== undefined;
+}
+
+/** Serves the page and what it asks for. Tells whether the request was for one of these. */
+export async function servePage(
+  backstage: Backstage,
+  request: IncomingMessage,
+  response: ServerResponse,
+  path: string,
+): Promise<boolean> {
+  const asset = request.method === "GET" && assets.get(path);
+  if (asset) {
+    const bytes = await readFile(createRequire(import.meta.url).resolve(`#built/page/${asset.file}`));
+    response.writeHead(200, { "content-type": `${asset.type}; charset=utf-8` }).end(bytes);
+    return true;
+  }
+  const endpoint = endpoints.get(`${request.method} ${path}`);
+  if (!endpoint) return false;
+  const query = new URLSearchParams(request.url?.slice(path.length));
+  const { data: viewer, error } = viewerSchema.safeParse(Object.fromEntries(query));
+  if (error) sendJson(response, 400, { error: z.prettifyError(error) });
+  else
+    await endpoint({
+      request,
+      response,
+      query,
+      standIn: backstage.standIns[viewer.platform],
+      as: viewer.as,
+      backstage,
+    });
+  return true;
+}
+
+async function sendSetup({ response, backstage }: Exchange): Promise<void> {
+  sendJson(response, 200, { ...(await backstage.setup()), mostUploadMb });
+}
+
+/** Sends the whole view whenever it differs, so that a page which reconnects has nothing to catch up on. */
+function streamView({ response, standIn, as }: Exchange): void {
+  let sent = "";
+  let due: NodeJS.Timeout | undefined;
+  const send = (): void => {
+    due = undefined;
+    if (response.writableNeedDrain) return;
+    const view = JSON.stringify(viewOf(standIn, as));
+    if (view !== sent) response.write(`data: ${view}\n\n`);
+    sent = view;
+  };
+  const unsubscribe = standIn.onChange(() => {
+    due ??= setTimeout(send, frameMs);
+  });
+  const recheck = setInterval(send, recheckMs);
+  response.on("close", () => {
+    unsubscribe();
+    clearInterval(recheck);
+    clearTimeout(due);
+  });
+  response.writeHead(200, { "content-type": "text/event-stream" }).write("retry: 1000\n\n");
+  send();
+}
+
+function sendFile({ response, query, standIn, as }: Exchange): void {
+  const message = visibleTo(standIn, as).find(({ id }) => id === query.get("message"));
+  const file = message?.files[Number(query.get("index"))];
+  if (!file) return void sendJson(response, 404, { error: "That file is gone." });
+  // Anything that could hold a script is only ever a download.
+  const type = /^image\/(png|jpeg|gif|webp)$/.test(file.mimeType) ? file.mimeType : "application/octet-stream";
+  response.writeHead(200, { "content-type": type, "content-disposition": "attachment" }).end(file.bytes);
+}
+
+async function sendInspection({ response, query, standIn, as, backstage }: Exchange): Promise<void> {
+  const message = visibleTo(standIn, as).find(({ id }) => id === query.get("message"));
+  sendJson(response, 200, (message && (await backstage.inspect(message.id))) ?? null);
+}
+
+async function act({ request, response, standIn, as }: Exchange): Promise<void> {
+  // No other site can send this type without asking first, whatever its browser says of the origin.
+  if (request.headers["content-type"] !== "application/json") {
+    return sendJson(response, 415, { error: "Send the action as application/json." });
+  }
+  try {
+    // Base64 takes a third more.
+    const body = await readBody(request, mostUploadMb * 1.4 * 2 ** 20);
+    await perform(standIn, as, actionSchema.parse(JSON.parse(body.toString())));
+    sendJson(response, 200, {});
+  } catch (error) {
+    sendJson(response, 400, { error: error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error) });
+  }
+}

@@ -1,0 +1,70 @@
+import { type Person, people, type SeenMessage, type StandIn } from "../stand-in.ts";
+import type { Action, ShownMessage, Upload, View } from "./protocol.ts";
+
+const mostShown = 500;
+const discordEpoch = 1_420_070_400_000;
+
+export function visibleTo(standIn: StandIn, as: Person): SeenMessage[] {
+  return standIn.messages().filter(({ privateTo = as, directWith = as }) => privateTo === as && directWith === as);
+}
+
+export function viewOf(standIn: StandIn, as: Person): View {
+  const messages = visibleTo(standIn, as).slice(-mostShown);
+  const names = Object.entries(people).map(([key, { name }]) => [standIn.handle(key as Person).split(":")[1], name]);
+  return {
+    messages: messages.map((message) => shown(standIn, message)),
+    working: workingUnder(standIn, messages),
+    modal: standIn.modal(as),
+    home: standIn.home(as),
+    names: Object.fromEntries(names),
+  };
+}
+
+function shown({ platform }: StandIn, message: SeenMessage): ShownMessage {
+  // On both platforms, an id holds its time.
+  const at = platform === "slack" ? Number(message.id) * 1000 : Number(BigInt(message.id) >> 22n) + discordEpoch;
+  const files = message.files.map(({ name, mimeType, bytes }) => ({ name, mimeType, size: bytes.length }));
+  return { ...message, at, files };
+}
+
+/** Discord shows typing for a whole conversation, so there it goes under the latest message of one. */
+function workingUnder(standIn: StandIn, messages: SeenMessage[]): string[] {
+  const roots = messages.filter(({ thread, privateTo }) => !thread && !privateTo);
+  const mayShow = (root: SeenMessage): boolean =>
+    standIn.platform === "slack" ||
+    messages.some(({ thread }) => thread === root.id) ||
+    root === roots.findLast(({ channel }) => channel === root.channel);
+  return roots.filter((root) => standIn.working(root.id) && mayShow(root)).map(({ id }) => id);
+}
+
+/** Does what a person did on the page. Rejects, with the reason, whatever the platform would not let them do. */
+export async function perform(standIn: StandIn, as: Person, action: Action): Promise<void> {
+  switch (action.kind) {
+    case "say": {
+      const { channel, thread, text, files } = action;
+      return void (await standIn.say({ as, channel, thread, text, files: files.map(decoded) }));
+    }
+    case "command":
+      if (standIn.platform === "slack" && action.files.length > 0) throw new Error("Slack's commands take no files");
+      return standIn.command(as, action.channel, action.text, action.files.map(decoded));
+    case "click": {
+      const target = action.on === "home" ? "home" : visibleTo(standIn, as).find(({ id }) => id === action.on);
+      if (!target) throw new Error("That message is gone");
+      return standIn.click(as, target, action.label);
+    }
+    case "submit":
+      return standIn.submit(as, action.values);
+    case "close-modal":
+      return standIn.closeModal(as);
+    case "stop":
+      return standIn.pressStop(as, action.thread);
+    case "open-home":
+      return standIn.openHome(as);
+    default:
+      return action satisfies never;
+  }
+}
+
+function decoded({ name, mimeType, data }: Upload): SeenMessage["files"][number] {
+  return { name, mimeType: mimeType || "application/octet-stream", bytes: Buffer.from(data, "base64") };
+}
