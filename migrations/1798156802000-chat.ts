@@ -40,6 +40,17 @@ export class Chat1798156802000 implements MigrationInterface {
         claimed_at timestamptz
       );
       CREATE INDEX ON ringi.turns (conversation, claimed_at);
+      CREATE INDEX ON ringi.turns (account, created_at);
+
+      CREATE TABLE ringi.spending (
+        turn_id text PRIMARY KEY,
+        account text NOT NULL,
+        workspace text NOT NULL,
+        resets_at timestamptz NOT NULL,
+        tokens bigint NOT NULL
+      );
+      CREATE INDEX ON ringi.spending (resets_at, account);
+      CREATE INDEX ON ringi.spending (resets_at, workspace);
 
       CREATE TABLE ringi.posts (
         owner text NOT NULL,
@@ -86,7 +97,7 @@ export class Chat1798156802000 implements MigrationInterface {
 
   async down(runner: QueryRunner): Promise<void> {
     await runner.query(
-      "DROP TABLE ringi.drafts, ringi.requests, ringi.posts, ringi.turns, ringi.seen_messages, ringi.conversations, ringi.accounts",
+      "DROP TABLE ringi.drafts, ringi.requests, ringi.posts, ringi.spending, ringi.turns, ringi.seen_messages, ringi.conversations, ringi.accounts",
     );
   }
 }

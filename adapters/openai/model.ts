@@ -52,6 +52,10 @@ class CompatibleModel implements Model {
     return this.#preset.provider;
   }
 
+  check(): void {
+    this.connect();
+  }
+
   accepts(media: Media): boolean {
     return accepts(this.#target(), media);
   }

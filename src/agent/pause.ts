@@ -26,6 +26,7 @@ export const pauseSchema = z.discriminatedUnion("kind", [
     quorum: z.number(),
     excludeRequester: z.boolean(),
     votes: z.array(voterSchema),
+    preview: z.string().optional(),
     /** The request that was edited into this one. */
     replaces: z.string().optional(),
   }),

@@ -77,7 +77,9 @@ async function planWith(tool: Tool, progress: CallProgress, run: Run): Promise<P
   const policy = tool.approval === true ? {} : tool.approval;
   if (policy && !isCleared && (await policy.when?.(value, run.context)) !== false) {
     const replaces = outcome?.kind === "edited" ? progress.pause?.id : undefined;
-    return wait({ ...about(policy.expiresIn), ...approvalTerms(tool, policy), ...(replaces && { replaces }) });
+    const preview = String((await policy.preview?.(value, run.context)) ?? "");
+    const extras = { ...(replaces && { replaces }), ...(preview && { preview }) };
+    return wait({ ...about(policy.expiresIn), ...approvalTerms(tool, policy), ...extras });
   }
   const { external } = tool;
   if (external) return wait({ kind: "external", ...about(external === true ? undefined : external.expiresIn) });

@@ -20,6 +20,8 @@ export interface ApprovalPolicy<Args = unknown> {
   expiresIn?: Duration;
   /** Calls for which this is false run at once. If it throws, the call does not run. */
   when?(args: Args, run: RunContext): boolean | Promise<boolean>;
+  /** Says what the call comes to. The card shows it under the arguments, as plain text of up to 300 characters. */
+  preview?(args: Args, run: RunContext): string | Promise<string>;
 }
 
 export interface ToolContext<S extends State = State> extends RunContext<S> {
@@ -90,7 +92,7 @@ const toolKeys = new Set(
   `name description parameters jsonSchema approval askUser idempotent personal only state timeout resultLength stopAfter
   show execute external question`.split(/\s+/),
 );
-const policyKeys = new Set(["approvers", "quorum", "excludeRequester", "expiresIn", "when"]);
+const policyKeys = new Set(["approvers", "quorum", "excludeRequester", "expiresIn", "when", "preview"]);
 
 /** Refuses, where it is declared, a tool that could only fail later. Config files may be plain JavaScript. */
 export function checkTool(candidate: Tool): Tool {

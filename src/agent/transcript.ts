@@ -20,7 +20,11 @@ export function transcriptOf(entries: readonly Entry[], reader?: Reader): Messag
   const input = inputOf(entries);
   const isOwn = reader?.account === input.speaker.account && audienceOf(reader.place) === audienceOf(input.place);
   const rounds = roundsOf(entries).filter(({ calls }) => calls.length > 0);
-  return [...inputMessages(input), ...rounds.flatMap((round) => roundMessages(round, isOwn)), ...lastWord(entries)];
+  return [
+    ...inputMessages(input),
+    ...rounds.flatMap((round) => roundMessages(round, isOwn)),
+    ...lastWord(entries, isOwn),
+  ];
 }
 
 function inputMessages(input: EntryOf<"input">): Message[] {
@@ -50,8 +54,8 @@ function roundMessages({ reply, calls }: Round, isOwn: boolean): Message[] {
     if (isHidden(progress)) return { ...call, arguments: "{}" };
     return progress.args ? { ...call, arguments: JSON.stringify(progress.args) } : call;
   });
-  // The reasoning behind a personal call may repeat it.
-  const opaque = calls.some(isHidden) ? undefined : reply.opaque;
+  // Reasoning may repeat the speaker's memories and personal results.
+  const opaque = isOwn ? reply.opaque : undefined;
   const results = calls.map((progress): Message => {
     const { call, result } = progress;
     const about = { role: "tool", callId: call.id, name: call.name } as const;
@@ -71,7 +75,7 @@ function placeholder({ startedWith }: CallProgress): string {
 }
 
 /** The answer as people got it. One that was repaired, changed or blocked is not repeated as the model wrote it. */
-function lastWord(entries: readonly Entry[]): Message[] {
+function lastWord(entries: readonly Entry[], isOwn: boolean): Message[] {
   const ending = endingOf(entries);
   const reply = entries.findLast((entry) => entry.type === "reply");
   const answer = reply?.toolCalls.length === 0 ? reply : undefined;
@@ -82,8 +86,6 @@ function lastWord(entries: readonly Entry[]): Message[] {
   if (!answer?.content || !ending) return [];
   if (answer.finish !== "complete") return say(`${answer.content}\n\n[Interrupted here.]`);
   if (ending.status !== "completed") return [];
-  // The reasoning behind an answer may repeat a personal result.
-  const isPersonal = entries.some((entry) => entry.type === "reply" && entry.toolCalls.some((call) => call.personal));
-  const opaque = isPersonal ? undefined : answer.opaque;
+  const opaque = isOwn ? answer.opaque : undefined;
   return [{ role: "assistant", content: answer.content, toolCalls: [], ...(opaque !== undefined && { opaque }) }];
 }

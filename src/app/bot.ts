@@ -1,5 +1,6 @@
 import { PostgresBotStore } from "../../adapters/postgres/bot-store.ts";
 import type { Database } from "../../adapters/postgres/database.ts";
+import { checkOptions } from "../agent/check-options.ts";
 import type { Log } from "../agent/log.ts";
 import { toolkitsOf, toolsOf } from "../agent/toolkit.ts";
 import type { Platform } from "../chat/platform.ts";
@@ -40,8 +41,11 @@ export class Bot {
         admins: [...env.RINGI_ADMINS, ...(options.admins ?? [])],
         approvalsChannel: options.approvalsChannel ?? env.RINGI_APPROVALS_CHANNEL,
         timeZone: options.timeZone ? findTimeZone(options.timeZone) : hostTimeZone(),
+        access: options.access ?? {},
+        limits: options.limits ?? {},
       },
       recentRequests: new Recent(),
+      observers: [],
       log,
     };
   }
@@ -50,6 +54,7 @@ export class Bot {
   async start(): Promise<void> {
     const { runtime } = this;
     const { agent, store, platforms } = runtime;
+    checkOptions(agent.options);
     agent.useStore(store);
     checkApprovers([...(await toolsOf(agent.options)).values()]);
     await this.#parts.database.open();

@@ -3,6 +3,7 @@ import { Agent } from "../agent/agent.ts";
 import { RingiError } from "../agent/errors.ts";
 import { type Declaration, declarationSchema } from "../runtime/schedules/declared.ts";
 import { findTimeZone } from "../runtime/schedules/times.ts";
+import { type Access, accessSchema, type Budgets, budgetsSchema } from "../runtime/settings.ts";
 
 export interface BotOptions {
   agent: Agent;
@@ -13,6 +14,8 @@ export interface BotOptions {
   /** For people whose own is not known. By default the host's, unless that is UTC, which is seldom anyone's choice. */
   timeZone?: string;
   schedules?: Declaration[];
+  access?: Access;
+  limits?: Budgets;
   /** How many threads of each platform one process answers at once. 100 by default. */
   concurrency?: number;
 }
@@ -30,6 +33,8 @@ const botSchema = z.strictObject({
     .array(declarationSchema)
     .refine((all) => new Set(all.map(({ name }) => name)).size === all.length, "give each a name of its own")
     .optional(),
+  access: accessSchema.optional(),
+  limits: budgetsSchema.optional(),
   concurrency: z.int().min(1).max(10_000).optional(),
 });
 

@@ -2,7 +2,9 @@ import { newId } from "../agent/ids.ts";
 import { Lanes } from "../agent/lanes.ts";
 import { channelKey, conversationKey } from "../chat/keys.ts";
 import type { Incoming } from "../chat/listener.ts";
+import { plainExclusion } from "./access.ts";
 import type { Schedule } from "./schedules/schedule.ts";
+import type { Settings } from "./settings.ts";
 import type { Conversation, InboxStore } from "./store.ts";
 import type { Turn } from "./task.ts";
 
@@ -12,12 +14,14 @@ const mostParticipants = 100;
 /** Decides what each message means for its conversation, and stores that before the platform is answered. */
 export class Inbox {
   readonly #store: InboxStore;
+  readonly #settings: Settings;
   readonly #queue: string;
   /** Keeps a conversation's messages in the order of their arrival, which a pool of connections would not. */
   readonly #lanes = new Lanes();
 
-  constructor(store: InboxStore, queue: string) {
+  constructor(store: InboxStore, queue: string, settings: Settings = { admins: [], access: {}, limits: {} }) {
     this.#store = store;
+    this.#settings = settings;
     this.#queue = queue;
   }
 
@@ -31,7 +35,12 @@ export class Inbox {
     await this.#lanes.run(own, async () => {
       const chain = replyTo && !thread.id && !thread.direct ? await this.#store.chainOf(channel, replyTo) : undefined;
       const arrival = { queue: this.#queue, conversation: chain ?? own, channel, messageId: id, opens };
-      await this.#store.receive(arrival, (before) => triage(before, { message, schedule }, this.#queue));
+      await this.#store.receive(arrival, (before) => {
+        const triaged = triage(before, { message, schedule }, this.#queue);
+        // Somebody who is turned away does not join the conversation, or all they said next would be turned away too.
+        const isExcluded = triaged.turn && plainExclusion(this.#settings, author, thread);
+        return isExcluded ? { ...triaged, after: { ...before, heardFrom: triaged.after.heardFrom } } : triaged;
+      });
     });
   }
 }

@@ -10,7 +10,10 @@ import { type Attempt, runRequestFor, type Scene, situate } from "./scene.ts";
 import type { TaskOf } from "./task.ts";
 import { threadContext } from "./thread-context.ts";
 
-const kana = /[ぁ-ヺ]/;
+/** For somebody whose locale the platform has not told. */
+export function localeHint(text: string): string | undefined {
+  return /[ぁ-ヺ]/.test(text) ? "ja" : undefined;
+}
 
 /** Prepares the run that answers a message. */
 export async function messageScene(runtime: Runtime, attempt: Attempt, task: TaskOf<"message">): Promise<Scene> {
@@ -18,7 +21,7 @@ export async function messageScene(runtime: Runtime, attempt: Attempt, task: Tas
   const { message, requester, schedule } = task;
   const platform = platformOf(runtime, message.thread.platform);
   const [situation, said, context] = await Promise.all([
-    situate(runtime, platform, turn, message.thread, kana.test(message.text) ? "ja" : undefined),
+    situate(runtime, platform, turn, message.thread, localeHint(message.text)),
     platform.readable(message.text, message.thread).then((text) => text.trim()),
     threadContext(runtime, platform, task),
   ]);
@@ -28,7 +31,7 @@ export async function messageScene(runtime: Runtime, attempt: Attempt, task: Tas
     ...context.files,
   ];
   const [thread, { notices, ...attached }] = await Promise.all([
-    persist(() => answerThread(platform, task, said || replyWords(locale).untitled), handover),
+    persist(() => answerThread(platform, task, said, locale), handover),
     openAttachments({ runtime, platform, thread: message.thread, signal: handover }, files, locale),
   ]);
   const input: RunInput = {
@@ -49,8 +52,15 @@ export async function messageScene(runtime: Runtime, attempt: Attempt, task: Tas
   };
 }
 
-async function answerThread(platform: Platform, task: TaskOf<"message">, title: string): Promise<Thread> {
+export async function answerThread(
+  platform: Platform,
+  task: TaskOf<"message">,
+  title: string,
+  locale: string | undefined,
+): Promise<Thread> {
   const { id, thread } = task.message;
   if (thread.id) return thread;
-  return task.isChained ? { ...thread, replyTo: id } : platform.openThread(thread, id, title);
+  return task.isChained
+    ? { ...thread, replyTo: id }
+    : platform.openThread(thread, id, title.trim() || replyWords(locale).untitled);
 }

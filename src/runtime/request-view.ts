@@ -64,6 +64,7 @@ function* subject({ pause, requesterName }: Request, words: Words, platform: Pla
     yield { kind: "code", text: fits ? args : excerpt(args, frameLength) };
     if (!fits) yield { kind: "text", text: words.attached };
   }
+  if (pause.kind === "approval" && pause.preview) yield { kind: "text", text: reveal(excerpt(pause.preview, 300)) };
   if (pause.kind === "input" || pause.kind === "question") {
     const labels = questionsOf(pause.schema).map(({ label }) => label);
     yield { kind: "text", text: excerpt(words.fields(labels), longestRemark) };

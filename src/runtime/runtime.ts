@@ -1,29 +1,24 @@
 import type { Agent } from "../agent/agent.ts";
 import { RingiError } from "../agent/errors.ts";
 import type { Log } from "../agent/log.ts";
+import type { Run } from "../agent/run.ts";
 import type { PlatformName } from "../chat/identity.ts";
 import type { Platform } from "../chat/platform.ts";
 import type { Recent } from "../chat/recent.ts";
 import type { Request } from "./request.ts";
+import type { Settings } from "./settings.ts";
 import type { BotStore } from "./store.ts";
-
-export interface Settings {
-  /** Handles, such as `slack:U123`. */
-  admins: string[];
-  /** Where requests go when their approvers cannot read the thread, such as `slack:C123`. */
-  approvalsChannel?: string;
-  /** For people whose own is not known. */
-  timeZone?: string;
-}
 
 /** The parts of a running bot. */
 export interface Runtime {
-  agent: Agent;
+  agent: Agent<unknown>;
   store: BotStore;
   platforms: Platform[];
   settings: Settings;
   /** By id, and perhaps out of date: enough to open a form on while storage is slow. */
   recentRequests: Recent<Request>;
+  /** Each is shown a run before it is driven, and may watch its events. */
+  observers: ((run: Run) => void)[];
   log: Log;
 }
 

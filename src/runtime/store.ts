@@ -7,6 +7,7 @@ import type { AccountSettings, AccountStore } from "./people.ts";
 import type { Queue } from "./queue.ts";
 import type { Request } from "./request.ts";
 import type { ScheduleStore } from "./schedules/store.ts";
+import type { SpendingStore } from "./spending.ts";
 import type { Overheard, Turn } from "./task.ts";
 
 export interface Conversation {
@@ -116,6 +117,7 @@ export interface BotStore extends Store {
   readonly requests: RequestStore;
   readonly accounts: AccountStore;
   readonly schedules: ScheduleStore;
+  readonly spending: SpendingStore;
   readonly audit: AuditLog;
   openQueue(name: string): Promise<Queue>;
   sessionsUnder(lease: Lease): SessionStore;

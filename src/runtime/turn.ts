@@ -4,6 +4,7 @@ import { endingOf } from "../agent/progress.ts";
 import { shownOf } from "../agent/shown.ts";
 import { LiveReply } from "../chat/live-reply.ts";
 import { replyWords } from "../chat/wording/replies.ts";
+import { recordSpending } from "./budgets.ts";
 import { deliver, progressOf } from "./delivery.ts";
 import { messageScene } from "./message-scene.ts";
 import { Outbox } from "./outbox.ts";
@@ -11,6 +12,7 @@ import { resumeScene } from "./resume-scene.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Attempt, Scene } from "./scene.ts";
 import { announce, recordRun } from "./schedules/fire.ts";
+import { turnAway } from "./turn-away.ts";
 
 /** A run that has been cut short this often is taken to be the cause, and is failed instead of tried again. */
 const mostRunAttempts = 5;
@@ -26,6 +28,7 @@ export async function takeTurn(runtime: Runtime, attempt: Attempt): Promise<void
   const { task } = turn;
   switch (task.kind) {
     case "message":
+      if (await turnAway(runtime, attempt, task)) return;
       return play(runtime, attempt, await messageScene(runtime, attempt, task));
     case "resume": {
       const scene = await resumeScene(runtime, attempt, task);
@@ -56,7 +59,9 @@ async function play(runtime: Runtime, attempt: Attempt, scene: Scene): Promise<v
     if (!type.startsWith("run-")) live.touch();
   });
   try {
+    for (const observe of runtime.observers) observe(run);
     await advance(runtime, attempt, scene);
+    await recordSpending(runtime, attempt, scene);
     await deliver(runtime, { ...attempt, ...scene, live, outbox });
   } finally {
     await live.close();

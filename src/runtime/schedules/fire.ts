@@ -75,7 +75,7 @@ export async function announce(
   const opened = hasAccess && ((await post("opening", card, top)) ?? (await post("opening:thread", card, thread)));
   if (!opened) return pause(runtime, outbox, turn.id, schedule, words.pausedForAccess(text));
   const message = { id: opened.id, thread: opened.to, author: owner, text, attachments: [] };
-  await new Inbox(runtime.store.inbox, platform.queue).receive(
+  await new Inbox(runtime.store.inbox, platform.queue, runtime.settings).receive(
     { ...message, mentionsBot: true, addressesOthers: false },
     schedule,
   );

@@ -78,7 +78,7 @@ class Schedules implements Toolkit {
       name: "create_schedule",
       description: "Have a task run here again and again, as the speaker.",
       parameters: z.object({ prompt: text.describe("What to do each time, without the timing"), cron, timeZone }),
-      approval: { expiresIn: "24h", ...{ preview: previewOf } },
+      approval: { preview: previewOf },
       idempotent: true,
       execute: async (args, run) => {
         const zone = zoneOf(args, run) ?? "UTC";
