@@ -1,0 +1,306 @@
+import { describe, expect, test } from "vitest";
+import { z } from "zod";
+import { Database } from "../../adapters/postgres/database.ts";
+import { PostgresAudit } from "../../adapters/postgres/stores/audit.ts";
+import { type ApprovalPolicy, tool } from "../../src/index.ts";
+import type { Person, StandIn } from "../../src/sandbox/stand-in.ts";
+import type { ThreadDriver } from "../../src/testing/driver.ts";
+import { platforms, settle, useBot } from "../support/chat.ts";
+import { call, promptOf, unique } from "../support/puppet.ts";
+
+const ran: { order: string; amount: number; note?: string }[] = [];
+const runsOf = (order: string) => ran.filter((args) => args.order === order);
+const parameters = z.object({
+  order: z.string(),
+  amount: z.number().positive().default(10),
+  note: z.string().optional(),
+});
+
+function guarded(
+  name: string,
+  approval: true | ApprovalPolicy<z.output<typeof parameters>>,
+  schema: z.ZodObject = parameters,
+) {
+  return tool({
+    name,
+    description: name,
+    parameters: schema as typeof parameters,
+    approval,
+    execute: (args) => `Paid ${args.amount} (${ran.push(args)})`,
+  });
+}
+
+function toolsFor({ slack, discord }: Record<"slack" | "discord", StandIn>) {
+  const both = (...people: Person[]) => people.flatMap((person) => [slack.handle(person), discord.handle(person)]);
+  const groups = [
+    `slack:group:${slack.setGroup("release", ["lead"])}`,
+    `discord:role:${discord.setGroup("release", ["lead"])}`,
+  ];
+  return [
+    guarded("pay", true),
+    guarded("pay_by_two", { approvers: both("developer", "lead", "accountant"), quorum: 2, excludeRequester: true }),
+    guarded("pay_large", { approvers: ["admins"], when: ({ amount }) => amount > 100 }),
+    guarded("pay_soon", { expiresIn: "1s" }),
+    guarded("pay_abroad", { approvers: [discord.handle("accountant")] }),
+    guarded("release", { approvers: groups }),
+  ];
+}
+
+const world = useBot((standIns) => ({ tools: toolsFor(standIns) }));
+
+async function auditOf(order: string) {
+  const database = new Database(world.database.location);
+  const records = [];
+  for await (const record of new PostgresAudit(database).read({})) records.push(record);
+  await database.close();
+  const runId = records.find(({ detail }) => JSON.stringify(detail).includes(order))?.runId;
+  return records.filter((record) => record.runId === runId);
+}
+
+describe.concurrent.each(platforms)("on %s", (name) => {
+  /** Clicks, and gives what the clicker alone is told. Each person's private answers come one at a time. */
+  let turns = Promise.resolve("");
+  function refusalOf(thread: ThreadDriver, label: string, as: Person, card = thread.card(label)) {
+    const click = async () => world[name].standIn.click(as, await card, label);
+    turns = turns.then(async () => (await world[name].privately(as, click)).text);
+    return turns;
+  }
+
+  test("the card shows what will run: defaults filled in, invisible characters spelled out", async () => {
+    const order = unique();
+    const note = "to\u202Egpj.exe <!channel> @everyone **a** ``` \u200B";
+    const thread = await world[name].mention(call("pay", { order, note, stray: 1 }));
+    const card = await thread.card("Approve");
+    expect(card.text).toContain('"amount": 10');
+    expect(card.text).toContain("to\\u{202E}gpj.exe");
+    expect(card.text).toContain("\\u{200B}");
+    expect(card.text).not.toContain("stray");
+    expect(card.pinged).toEqual([]);
+    await thread.click("Approve");
+    await thread.reply("Paid 10");
+    expect(runsOf(order)).toEqual([{ order, amount: 10, note }]);
+  });
+
+  test("arguments too long for a card are attached whole", async () => {
+    const note = `${"long ".repeat(2400)}END`;
+    const cue = world.puppet.cue(() => ({ toolCalls: [{ name: "pay", args: { order: unique(), note } }] }));
+    const thread = await world[name].mention(cue);
+    expect((await thread.card("Approve")).text).toContain("too long");
+    const [file] = thread.replies().flatMap(({ files }) => files);
+    expect(JSON.parse(Buffer.from(file.bytes).toString()).note).toBe(note);
+  });
+
+  test("the thread stays usable while a run waits, and a denial reaches the model", async () => {
+    const [order, aside] = [unique(), unique()];
+    const thread = await world[name].mention(call("pay", { order }));
+    await thread.card("Deny");
+    await thread.say(aside);
+    await thread.reply(`Heard: ${aside}`);
+    expect(promptOf(world.puppet.asked(aside)[0])).toContain("has not run");
+    await thread.click("Deny");
+    await thread.reply(/Results: Developer denied/);
+    expect(runsOf(order)).toEqual([]);
+  });
+
+  test("a quorum counts different people, shows its progress, and leaves the requester out", async () => {
+    const order = unique();
+    const thread = await world[name].mention(call("pay_by_two", { order }));
+    expect(await refusalOf(thread, "Approve", "developer")).toContain("your own request");
+    await thread.click("Approve", { as: "lead" });
+    await thread.glimpse("1 of 2 approvals: Team lead");
+    expect(await refusalOf(thread, "Approve", "lead")).toContain("already approved");
+    expect(runsOf(order)).toEqual([]);
+    await thread.click("Approve", { as: "accountant" });
+    await thread.reply("Approved by Team lead, 経理担当");
+    await thread.reply("Paid");
+    expect((await auditOf(order)).map(({ event }) => event)).toEqual(["requested", "approved", "approved", "tool"]);
+  });
+
+  test("one denial ends a quorum, and a late click is told so", async () => {
+    const order = unique();
+    const thread = await world[name].mention(call("pay_by_two", { order }));
+    const stale = thread.card("Approve");
+    await thread.click("Approve", { as: "accountant" });
+    await thread.click("Deny", { as: "lead" });
+    expect((await thread.reply("Denied by Team lead")).controls).toEqual([]);
+    expect(await refusalOf(thread, "Approve", "lead", stale)).toMatch(/already closed.*Denied by Team lead/);
+    expect(runsOf(order)).toEqual([]);
+  });
+
+  test("`when` decides by the arguments", async () => {
+    await (await world[name].mention(call("pay_large", { order: unique(), amount: 100 }))).reply("Paid 100");
+    const thread = await world[name].mention(call("pay_large", { order: unique(), amount: 101 }));
+    expect(await refusalOf(thread, "Approve", "developer")).toContain("not allowed");
+    await thread.click("Approve", { as: "lead" });
+    await thread.reply("Paid 101");
+  });
+
+  test("a request expires: the card says so, and the model is told", async () => {
+    const order = unique();
+    const thread = await world[name].mention(call("pay_soon", { order }));
+    const stale = thread.card("Approve");
+    expect((await thread.reply("Expired: nobody")).controls).toEqual([]);
+    await thread.reply(/Results: .*expired/);
+    expect(await refusalOf(thread, "Approve", "developer", stale)).toContain("Expired");
+    expect(runsOf(order)).toEqual([]);
+  });
+
+  test("a group is asked about at the moment of the click", async () => {
+    const order = unique();
+    const thread = await world[name].mention(call("release", { order }));
+    await thread.card("Approve");
+    world[name].standIn.setGroup("release", ["accountant"]);
+    expect(await refusalOf(thread, "Approve", "lead")).toContain("not allowed");
+    await thread.click("Approve", { as: "accountant" });
+    await thread.reply("Paid");
+    const vote = (await auditOf(order)).find(({ event }) => event === "approved");
+    expect(vote?.actor).toContain(world[name].standIn.handle("accountant").split(":")[1]);
+  });
+
+  test("one turn's calls are decided one by one", async () => {
+    const [first, second] = [unique(), unique()];
+    const thread = await world[name].mention(`${call("pay", { order: first })} ${call("pay", { order: second })}`);
+    await world[name].standIn.click("developer", await thread.reply(second), "Deny");
+    await world[name].standIn.click("developer", await thread.reply(first), "Approve");
+    await thread.reply(/Results: Paid 10 .* \| Developer denied/);
+    expect([runsOf(first).length, runsOf(second).length]).toEqual([1, 0]);
+  });
+
+  test("if the run fails after a decision, the card says so", async () => {
+    const cue = world.puppet.cue(({ messages }) =>
+      messages.at(-1)?.role === "tool" ? { status: 400 } : { toolCalls: [{ name: "pay", args: { order: unique() } }] },
+    );
+    const thread = await world[name].mention(cue);
+    await thread.click("Approve");
+    await thread.reply(/Approved by Developer[\s\S]*failed after this decision/);
+  });
+
+  test("cards are in the requester's language", async () => {
+    const thread = await world[name].mention(`お願い ${call("pay", { order: unique() })}`, { as: "accountant" });
+    await thread.click("承認");
+    await thread.reply("経理担当 さんが承認しました");
+  });
+});
+
+// A person has one modal and one direct conversation, so each platform takes these in turn.
+describe.concurrent.each(platforms)("one at a time on %s", (name) => {
+  const cardFor = (to: "slack" | "discord", person: Person, order: string) => {
+    const all = () => world[to].standIn.messages().filter(({ directWith }) => directWith === person);
+    return world[to].until("a forwarded card", () => all().findLast(({ text }) => text.includes(order)), all);
+  };
+
+  test.sequential("a denial can carry a reason", async () => {
+    const thread = await world[name].mention(call("pay", { order: unique() }));
+    await thread.click("Give a reason");
+    await world[name].fillIn({ Reason: "Over budget" });
+    await thread.reply("Denied by Developer: Over budget");
+    await thread.reply(/Results: .*Over budget/);
+  });
+
+  test.sequential("an edit is validated, voids earlier votes and stale cards, and is what runs", async () => {
+    const chat = world[name];
+    const order = unique();
+    const thread = await chat.mention(call("pay_by_two", { order, amount: 500, note: " kept\nas is " }));
+    await thread.click("Approve", { as: "lead" });
+    const stale = await thread.glimpse("1 of 2");
+    await thread.click("Edit");
+    await chat.fillIn({ Amount: "1200" });
+    const edited = await thread.glimpse('"amount": 1200');
+    expect(edited.id).toBe(stale.id);
+    expect(edited.text).toContain("0 of 2");
+    expect((await chat.privately("lead", () => chat.standIn.click("lead", stale, "Approve"))).text).toContain(
+      "Edited by",
+    );
+    for (const as of ["lead", "accountant"] as const) await thread.click("Approve", { as });
+    await thread.reply("Paid 1200");
+    expect(runsOf(order)).toEqual([{ order, amount: 1200, note: " kept\nas is " }]);
+    await settle(thread);
+    const history = world.puppet.requests.findLast((request) => promptOf(request).includes(order));
+    expect(history?.messages.flatMap(({ toolCalls = [] }) => toolCalls)[0].args.amount).toBe(1200);
+    const edit = (await auditOf(order)).find(({ event }) => event === "edited");
+    expect(edit?.detail).toMatchObject({ before: { amount: 500 }, after: { amount: 1200 } });
+  });
+
+  test.sequential("an edit is held against the policy again", async () => {
+    const thread = await world[name].mention(call("pay_large", { order: unique(), amount: 500 }));
+    await thread.click("Edit");
+    await world[name].fillIn({ Amount: "50" });
+    await thread.reply("Paid 50");
+    await thread.reply("Edited by Developer");
+  });
+
+  test.sequential("from a direct message, the approver gets the call and nothing else", async () => {
+    const [order, confidence] = [unique(), unique("confidence")];
+    const thread = await world[name].direct(`${confidence} ${call("pay_large", { order, amount: 900 })}`);
+    await thread.reply("sent to its approvers");
+    const card = await cardFor(name, "lead", order);
+    expect(card.text).not.toContain(confidence);
+    await world[name].standIn.click("lead", card, "Approve");
+    await thread.reply("Paid 900");
+    await thread.reply("Approved by Team lead");
+    await expect.poll(async () => (await cardFor(name, "lead", order)).controls).toEqual([]);
+  });
+
+  test.sequential("/ringi approvals lists what waits for me, and lets me decide there", async () => {
+    const chat = world[name];
+    const thread = await chat.mention(call("pay", { order: unique() }), { as: "lead" });
+    await thread.card("Approve");
+    expect((await chat.command("approvals", { as: "accountant" })).text).not.toContain("Team lead");
+    const list = await chat.command("approvals", { as: "lead" });
+    const options = list.controls.flatMap((control) => (control.kind === "menu" ? control.options : []));
+    const option = options.find((label) => label.includes("Team lead"));
+    const copy = await chat.privately("lead", () => chat.standIn.click("lead", list, option));
+    expect((await chat.privately("lead", () => chat.standIn.click("lead", copy, "Approve"))).text).toContain(
+      "Approved by",
+    );
+    await thread.reply("Paid");
+  });
+});
+
+test("an approver on the other platform is sent the card there", async () => {
+  const order = unique();
+  const thread = await world.slack.mention(call("pay_abroad", { order }));
+  await thread.reply("sent to its approvers");
+  const card = world.discord.standIn.messages().find(({ text }) => text.includes(order));
+  expect(card?.directWith).toBe("accountant");
+  await world.discord.standIn.click("accountant", card, "Approve");
+  await thread.reply("Paid");
+});
+
+test("after a deploy that changes or removes a tool, a click says so and runs nothing", async () => {
+  const order = unique();
+  const asked = platforms.flatMap((name) =>
+    ["pay", "release"].map((tool) => world[name].mention(call(tool, { order }))),
+  );
+  const threads = await Promise.all(asked);
+  await Promise.all(threads.map((thread) => thread.card("Approve")));
+  const channel = world.slack.standIn.calls.find(({ name }) => name === "chat.postMessage")?.body.channel;
+  const tools = [
+    guarded("pay", true, parameters.extend({ currency: z.string().default("USD") })),
+    guarded("pay_large", { approvers: ["admins"] }),
+  ];
+  await world.deploy({ tools, bot: { approvalsChannel: `slack:${channel}` } });
+  for (const [index, thread] of threads.entries()) {
+    await thread.click("Approve", { as: index % 2 ? "accountant" : "developer" });
+    await thread.reply("changed or removed since");
+    await thread.reply(/Results: .*did not run/);
+  }
+  expect(runsOf(order)).toEqual([]);
+});
+
+test("with an approvals channel, a card that its approvers could not see goes there", async () => {
+  const order = unique();
+  const thread = await world.discord.direct(call("pay_large", { order }));
+  await thread.reply("sent to its approvers");
+  const card = world.slack.standIn.messages().find(({ text }) => text.includes(order));
+  expect(card).toMatchObject({ channel: "general" });
+  await world.slack.standIn.click("lead", card, "Approve");
+  await thread.reply("Paid");
+});
+
+test("the audit log cannot be changed", async () => {
+  const database = new Database(world.database.location);
+  await expect(database.query("DELETE FROM ringi.audit")).rejects.toThrow("append-only");
+  await expect(database.query("UPDATE ringi.audit SET actor = NULL")).rejects.toThrow("append-only");
+  await database.close();
+});

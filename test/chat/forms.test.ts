@@ -1,0 +1,179 @@
+import { describe, expect, test } from "vitest";
+import { z } from "zod";
+import { Database } from "../../adapters/postgres/database.ts";
+import { tool, userInput } from "../../src/index.ts";
+import { platforms, useBot } from "../support/chat.ts";
+import { call, gate, unique } from "../support/puppet.ts";
+
+const received: Record<string, unknown>[] = [];
+const keep = (args: Record<string, unknown>) => `Got ${received.push(args)}`;
+
+const refund = tool({
+  name: "refund",
+  description: "Refund",
+  parameters: z.object({ order: z.string(), amount: z.number().max(5000).describe("In dollars") }),
+  askUser: ["amount"],
+  approval: { when: ({ amount }) => amount > 1000 },
+  execute: ({ amount }) => `Refunded ${amount}`,
+});
+
+const trip = tool({
+  name: "book_trip",
+  description: "Book a trip",
+  parameters: z
+    .object({
+      city: z.string().meta({ title: "Where to" }),
+      startDate: z.iso.date(),
+      nights: z.int().default(2),
+      needsVisa: z.boolean(),
+      seat: z.enum(["aisle", "window"]),
+      meals: z.array(z.enum(["breakfast", "dinner"])),
+      contact_email: z.email(),
+      agenda: z.url().optional(),
+      notes: z.string().optional(),
+      budget: z.object({ usd: z.number() }),
+    })
+    .refine(({ nights, budget }) => budget.usd >= nights * 10, { path: ["nights"], error: "Too many for the budget" }),
+  askUser: true,
+  execute: keep,
+});
+
+const ship = tool({ name: "ship", description: "Ship", external: true });
+const world = useBot(() => ({ tools: [refund, trip, ship, userInput()] }));
+
+const firstHalf = { "Where to": " Osaka ", "Needs visa": "No", Seat: "window" };
+const secondHalf = { Meals: ["dinner"], "Contact email": "desk@example.com", Notes: "a\nb", Budget: '{"usd": 900}' };
+const booked = {
+  city: "Osaka",
+  startDate: "2026-01-05",
+  nights: 2,
+  needsVisa: false,
+  seat: "window",
+  meals: ["dinner"],
+  contact_email: "desk@example.com",
+  notes: "a\nb",
+  budget: { usd: 900 },
+};
+
+describe.concurrent.each(platforms)("on %s", (name) => {
+  test.sequential("a person fills in what the model is not shown, and approval may follow", async () => {
+    const order = unique();
+    const text = call("refund", { order, amount: 1 });
+    const thread = await world[name].mention(text);
+    expect((await thread.card("Fill in")).controls.map(({ label }) => label)).toEqual(["Fill in", "Cancel"]);
+    const offered = world.puppet.asked(text)[0].body.tools.find((each) => each.function.name === "refund");
+    expect(Object.keys(offered.function.parameters.properties)).toEqual(["order"]);
+
+    const refusal = await world[name].privately("lead", () => thread.click("Fill in", { as: "lead" }));
+    expect(refusal.text).toContain("not allowed");
+    await thread.click("Fill in");
+    const modal = await world[name].modal();
+    expect(modal.text).toContain("may repeat");
+    expect(modal.fields).toMatchObject([{ label: "Amount", hint: "In dollars", optional: false }]);
+    await world[name].fillIn({ Amount: "1200" });
+    await thread.reply("Filled in by Developer");
+    expect((await thread.card("Approve")).text).toContain('"amount": 1200');
+    await thread.click("Approve");
+    await thread.reply("Refunded 1200");
+  });
+
+  test.sequential("the model asks for what it lacks, as often as it needs", async () => {
+    const cue = world.puppet.cue(({ messages }) => {
+      const answers = messages.filter(({ role }) => role === "tool").map(({ content }) => content);
+      const field = [
+        { name: "size", type: "choice", options: ["S", "M"] },
+        { name: "count", type: "integer" },
+      ][answers.length];
+      return field
+        ? { toolCalls: [{ name: "get_user_input", args: { fields: [field] } }] }
+        : `Noted ${answers.join(" ")}`;
+    });
+    const thread = await world[name].direct(cue);
+    await thread.click("Fill in");
+    expect((await world[name].modal()).text).not.toContain("may repeat");
+    await world[name].fillIn({ Size: "M" });
+    await thread.glimpse("Count");
+    await thread.click("Fill in");
+    await world[name].fillIn({ Count: "3" });
+    await thread.reply('Noted {"size":"M"} {"count":3}');
+  });
+
+  test.sequential("one turn can raise pauses of different kinds, and each can be cancelled", async () => {
+    const thread = await world[name].mention(`${call("refund", { order: unique() })} ${call("ship")}`);
+    const cards = [await thread.card("Fill in"), await thread.reply("Waiting for a result")];
+    for (const card of cards) await world[name].standIn.click("developer", card, "Cancel");
+    await thread.reply(/Results: .*cancelled.* \| .*cancelled/);
+  });
+});
+
+test("Slack uses native controls, and shows errors beside their fields", async () => {
+  const { slack } = world;
+  const thread = await slack.mention(call("book_trip"));
+  await thread.click("Fill in");
+  expect((await slack.modal()).fields.map(({ control }) => control).join(" ")).toMatch(
+    /^text date \w+ choice choice choices email url long-text long-text$/,
+  );
+  await slack.fillIn({ ...firstHalf, ...secondHalf, "Start date": "2026-01-05", Budget: '{"usd": "a lot"}' });
+  expect((await slack.modal()).fields.filter(({ error }) => error)).toMatchObject([
+    { label: "Budget", error: expect.stringContaining("usd: ") },
+  ]);
+  await slack.fillIn({ Budget: "{“usd”: 900}" });
+  await thread.reply("Got");
+  expect(received.at(-1)).toEqual(booked);
+});
+
+test("Discord goes in steps, reopens a form with what was typed, and keeps it over a restart", async () => {
+  const { discord } = world;
+  const submit = (values: Record<string, string | string[]>) =>
+    discord.privately("developer", () => discord.fillIn(values));
+  const thread = await discord.mention(call("book_trip"));
+  await thread.click("Fill in");
+  expect((await discord.modal()).title).toBe("1/2 Book trip");
+  const ambiguous = await submit({ ...firstHalf, "Start date": "1/5/2026", Nights: " ４２ " });
+  expect(ambiguous.text).toContain("Start date: Day or month first?");
+  await discord.standIn.click("developer", ambiguous, "Correct it");
+  expect((await discord.modal()).fields.map(({ value }) => value).slice(0, 3)).toEqual([
+    " Osaka ",
+    "1/5/2026",
+    " ４２ ",
+  ]);
+  const saved = await submit({ "Start date": "2026/1/5", Nights: "1,200" });
+
+  await world.restart();
+  await discord.standIn.click("developer", saved, "Next");
+  const tooMany = await submit(secondHalf);
+  expect(tooMany.text).toContain("Nights: Too many for the budget");
+  await discord.standIn.click("developer", tooMany, "Correct it");
+  await discord.standIn.click("developer", await submit({ Nights: "２" }), "Next");
+  await discord.fillIn({});
+  await thread.reply("Got");
+  expect(received.at(-1)).toEqual(booked);
+});
+
+test("a schema's objection is in the reader's language", async () => {
+  const thread = await world.slack.mention(call("refund", { order: unique() }), { as: "accountant" });
+  await thread.click("入力");
+  await world.slack.fillIn({ Amount: "9000" }, { as: "accountant" });
+  expect((await world.slack.modal({ as: "accountant" })).fields[0].error).toContain("大きすぎる");
+});
+
+test("a form opens while storage does not answer", async () => {
+  const threads = await Promise.all(platforms.map((name) => world[name].mention(call("refund", { order: unique() }))));
+  await Promise.all(threads.map((thread) => thread.card("Fill in")));
+  const database = new Database(world.database.location);
+  const [locked, released] = [gate(), gate()];
+  const holding = database.transaction(async (sql) => {
+    await sql.query("LOCK ringi.requests");
+    locked.open();
+    await released.opened;
+  });
+  await locked.opened;
+  // The stand-ins refuse a modal that comes after three seconds.
+  await Promise.all(threads.map((thread) => thread.click("Fill in")));
+  await Promise.all(platforms.map((name) => world[name].modal()));
+  released.open();
+  await holding;
+  await database.close();
+  await Promise.all(platforms.map((name) => world[name].fillIn({ Amount: "7" })));
+  await Promise.all(threads.map((thread) => thread.reply("Refunded 7")));
+});
