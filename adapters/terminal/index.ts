@@ -130,8 +130,9 @@ export class TerminalPlatform implements Platform {
   }
 
   async edit(thread: Thread, id: string, post: Exclude<Post, { kind: "file" }>): Promise<void> {
+    const own = this.visitor.thread;
     // Another session's card is redrawn when that session is resumed.
-    if (thread.id !== this.visitor.thread.id || thread.channel !== this.visitor.thread.channel) return;
+    if (thread.channel !== own.channel || (thread.id ?? own.id) !== own.id) return;
     if (post.kind === "card") return this.#screen.card(id, post.card);
     this.#screen.reply(id).replace(post);
     if (post.footer) this.#screen.reply(id).finish(post);

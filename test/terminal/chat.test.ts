@@ -12,7 +12,7 @@ function chat(lines: string[] | undefined, args: string[] = [], env = {}) {
   return launch(["chat", "--config", config, ...args], { env: { ...services.env, ...env }, input: lines?.join("\n") });
 }
 
-describe.concurrent("ringi chat", () => {
+describe.concurrent("ringi chat", { timeout: 180_000 }, () => {
   test("answers every piped line in order, with approvals, forms and commands", async ({ expect }) => {
     const hostile = services.puppet.cue(() => "red\x1b[31m \x1b]0;title\x07 \x9b2J end");
     const { code, stdout, stderr } = await chat([

@@ -80,10 +80,12 @@ export class ChatSession implements Session {
 
   /** A finished session gives up its queue, or there would be one for every time that the command has been run. */
   async leave(): Promise<"finished" | "unfinished"> {
-    if ((await this.#waiting()).length > 0 || (await this.isBusy())) return "unfinished";
     const { store, log } = this.#runtime;
-    await (await store.openQueue(this.#platform.queue)).drain(0);
-    await (await bossOf(this.#database, log)).deleteQueue(this.#platform.queue);
+    const { queue, visitor } = this.#platform;
+    const pending = [...(await this.#waiting()), ...(await store.schedules.ownedBy(visitor.account.id))];
+    if (pending.some((each) => each.queue === queue) || (await this.isBusy())) return "unfinished";
+    await (await store.openQueue(queue)).drain(0);
+    await (await bossOf(this.#database, log)).deleteQueue(queue);
     return "finished";
   }
 

@@ -7,6 +7,7 @@ import { TerminalPlatform } from "../../../adapters/terminal/index.ts";
 import { Screen } from "../../../adapters/terminal/screen.ts";
 import { localeFrom, terminalWords } from "../../../adapters/terminal/wording.ts";
 import { RingiError } from "../../agent/errors.ts";
+import { KnowledgeBase } from "../../knowledge/knowledge-base.ts";
 import { Bot } from "../bot.ts";
 import { readEnvironment } from "../environment.ts";
 import { loadBot } from "../load-config.ts";
@@ -40,11 +41,14 @@ export async function chat({ config, session: named }: { config?: string; sessio
   const bot = new Bot({ options, env: { ...env, RINGI_ADMINS: admins }, database, platforms: [platform], log });
   const session = new ChatSession(bot.runtime, database, platform);
   const dialogue = new Dialogue(platform, screen, session);
+  const { knowledge } = options.agent.options;
   leaveOnSignals(console, dialogue);
   try {
     await session.lock(locationFrom(process.env));
     await bot.start();
     if (console.isInteractive) console.line(styled(words.welcome(name), "dim"));
+    // Declared sources load in the background, and a piped question would come before them.
+    else if (knowledge instanceof KnowledgeBase) await knowledge.sync();
     await session.redrawWaitingCards();
     await dialogue.run();
     console.endLine();

@@ -1,0 +1,84 @@
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, test } from "vitest";
+import { parse } from "yaml";
+import { type StandIns, startStandIns } from "../../src/app/stand-ins.ts";
+import { startDiscordStandIn } from "../../src/sandbox/discord/index.ts";
+import { startSlackStandIn } from "../../src/sandbox/slack/index.ts";
+import { startModelServer } from "../support/model-server.ts";
+import { ringi } from "../support/process.ts";
+import { useFolders, useServices } from "./world.ts";
+
+const folder = useFolders();
+const services = useServices();
+const ownFile = (name: string) => readFileSync(new URL(`../../${name}`, import.meta.url), "utf8");
+let standIns: StandIns;
+beforeAll(async () => {
+  standIns = await startStandIns();
+});
+afterAll(() => standIns.close());
+
+describe.concurrent("setting up", { timeout: 180_000 }, () => {
+  test("--version and --help succeed, and a wrong use exits with 2", async ({ expect }) => {
+    const [version, help, wrong] = await Promise.all(
+      ["--version", "--help", "knowledge search tea --limit none"].map((line) => ringi(line.split(" "))),
+    );
+    expect(version).toMatchObject({ code: 0, stdout: `${JSON.parse(ownFile("package.json")).version}\n` });
+    expect(help).toMatchObject({ code: 0, stdout: expect.stringMatching(/start.*chat.*init.*doctor.*knowledge/s) });
+    expect(wrong).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining("from 1 to 1000") });
+  });
+
+  test("init writes a bot that passes the doctor's every check", async ({ expect, onTestFinished }) => {
+    const cwd = await folder();
+    const { code, stdout } = await ringi(["init"], { cwd });
+    expect(code).toBe(0);
+    expect(statSync(join(cwd, ".env")).mode & 0o777).toBe(0o600);
+    const link = new URL(/https:\/\/api\.slack\.com\S+/.exec(stdout)?.[0] ?? "");
+    expect(JSON.parse(link.searchParams.get("manifest_json") ?? "")).toEqual(parse(ownFile("manifest.yml")));
+    expect(stdout).toContain("client_id=APPLICATION_ID");
+
+    const model = await startModelServer(({ tools }) =>
+      tools.length > 0 ? { toolCalls: [{ name: "echo", args: { word: "ready" } }] } : "ready",
+    );
+    onTestFinished(model.close);
+    const doctor = await ringi(["doctor"], { cwd, env: { ...services.env, ...model.env, ...standIns.env } });
+    expect(doctor.stdout.match(/^ok +/gm)).toHaveLength(12);
+    expect(doctor).toMatchObject({ code: 0, stdout: expect.stringMatching(/ringi\.config\.ts.*pgvector \d/s) });
+    expect(model.requests).toHaveLength(2);
+  });
+
+  test("init overwrites nothing, and makes the invitation from the token", async ({ expect }) => {
+    const settings = Object.entries(standIns.discord.env).map(([name, value]) => `${name}=${value}\n`);
+    const files = { ".env": settings.join(""), "ringi.config.mjs": "// mine", ".gitignore": "/node_modules/\r\nlogs" };
+    const cwd = await folder(files);
+    const { stdout } = await ringi(["init"], { cwd });
+    expect(stdout).toMatch(/client_id=\d+&scope=bot\+applications.commands&permissions=\d+/);
+    expect(stdout).not.toContain("created");
+    const after = Object.keys(files).map((name) => readFileSync(join(cwd, name), "utf8"));
+    expect(after).toEqual([files[".env"], "// mine", "/node_modules/\r\nlogs\n.env\n.ringi\n"]);
+  });
+
+  test("the doctor gives a remedy for each failure, and no secret", async ({ expect, onTestFinished }) => {
+    const [slack, discord, model] = await Promise.all([
+      startSlackStandIn(),
+      startDiscordStandIn({ messageContent: false }),
+      startModelServer(() => "I have no tools", { fault: () => ({ status: 404, message: "No such model" }) }),
+    ]);
+    onTestFinished(async () => void (await Promise.all([slack.close(), discord.close(), model.close()])));
+    slack.revokeScope("users:read");
+    const wrong = { SLACK_APP_TOKEN: "xapp-wrong-secret", DATABASE_URL: "mysql://root:wrong-secret@127.0.0.1/db" };
+    const { code, stdout } = await ringi(["doctor"], { env: { ...slack.env, ...discord.env, ...model.env, ...wrong } });
+    expect(stdout.match(/^FAIL.*/gm)).toEqual(
+      [
+        /Database .*Write it as postgres:/,
+        /Slack app token .*connections:write/,
+        /Slack scopes .*users:read.*reinstall/,
+        /Discord intent .*switch it on/,
+        /Model tool call .*Choose a model that supports tools/,
+        /Embedding .*RINGI_EMBEDDING_MODEL/,
+      ].map((pattern) => expect.stringMatching(pattern)),
+    );
+    expect(stdout).not.toContain("wrong-secret");
+    expect(code).toBe(1);
+  });
+});
