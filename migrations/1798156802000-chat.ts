@@ -14,6 +14,7 @@ export class Chat1798156802000 implements MigrationInterface {
       CREATE TABLE ringi.conversations (
         key text PRIMARY KEY,
         session_id text NOT NULL,
+        opened_by text,
         participants json NOT NULL DEFAULT '[]',
         heard_from text[] NOT NULL DEFAULT '{}',
         overheard json NOT NULL DEFAULT '[]',
@@ -28,6 +29,12 @@ export class Chat1798156802000 implements MigrationInterface {
         PRIMARY KEY (channel, message_id)
       );
 
+      CREATE TABLE ringi.bookmarks (
+        platform text PRIMARY KEY,
+        began_at timestamptz NOT NULL,
+        heard_until timestamptz NOT NULL
+      );
+
       CREATE TABLE ringi.turns (
         id text PRIMARY KEY,
         conversation text NOT NULL,
@@ -35,6 +42,8 @@ export class Chat1798156802000 implements MigrationInterface {
         account text NOT NULL,
         task json NOT NULL,
         attempt integer,
+        strikes integer[] NOT NULL DEFAULT '{}',
+        pages jsonb NOT NULL DEFAULT '{}',
         stopped_by text,
         created_at timestamptz NOT NULL DEFAULT now(),
         claimed_at timestamptz
@@ -97,7 +106,7 @@ export class Chat1798156802000 implements MigrationInterface {
 
   async down(runner: QueryRunner): Promise<void> {
     await runner.query(
-      "DROP TABLE ringi.drafts, ringi.requests, ringi.posts, ringi.spending, ringi.turns, ringi.seen_messages, ringi.conversations, ringi.accounts",
+      "DROP TABLE ringi.drafts, ringi.requests, ringi.posts, ringi.spending, ringi.turns, ringi.bookmarks, ringi.seen_messages, ringi.conversations, ringi.accounts",
     );
   }
 }
