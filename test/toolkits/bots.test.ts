@@ -1,0 +1,70 @@
+import { execFileSync } from "node:child_process";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { toolsOf } from "../../src/agent/toolkit.ts";
+import { defaultBot } from "../../src/app/default-bot.ts";
+import { http, mcp } from "../../src/toolkits/index.ts";
+import { scripted } from "../agent/harness.ts";
+import { platforms, useBot } from "../support/chat.ts";
+import { call } from "../support/puppet.ts";
+import { everything, folderWith, site } from "./harness.ts";
+
+describe("the default bot", () => {
+  const namesOf = async ({ agent }) => [...(await toolsOf(agent.options)).keys()];
+
+  it("has its tools with no setup, and none that needs some", async () => {
+    const names = await namesOf(await defaultBot({}, folderWith()));
+    const usual = "calculate fetch_page add_to_list get_user_input search_knowledge_base add_to_knowledge_base";
+    expect(names).toEqual(expect.arrayContaining(usual.split(" ")));
+    expect(names.filter((name) => /web_search|http_request|__/.test(name))).toEqual([]);
+  });
+
+  it("gains web search and MCP when they are set up", async () => {
+    const folder = folderWith({ "mcp.json": JSON.stringify({ mcpServers: { all: everything } }) });
+    const bot = await defaultBot({ SEARXNG_URL: "http://127.0.0.1:1" }, folder);
+    onTestFinished(() => bot.agent.options.tools.at(-1).close());
+    await expect.poll(() => namesOf(bot)).toEqual(expect.arrayContaining(["web_search", "all__echo"]));
+  });
+
+  it("is told the time, and what ringi.md says, word for word", async () => {
+    const { options } = (await defaultBot({}, folderWith({ "ringi.md": "\ufeff# 規則\r\nSay {name}." }))).agent;
+    const { agent, model } = scripted(() => "Hi", { ...options, memory: undefined });
+    await agent.run("Hi", { context: { name: "filled" }, timeZone: "Asia/Tokyo" });
+    expect(model.requests[0].messages[0].content).toMatch(/\n# 規則\nSay \{name\}\.[\s\S]*Asia\/Tokyo/);
+  });
+
+  it("refuses a ringi.md that is too long for every prompt", async () => {
+    await expect(defaultBot({}, folderWith({ "ringi.md": "x".repeat(100_001) }))).rejects.toThrow("knowledge base");
+  });
+});
+
+describe("in chat", () => {
+  const servers = mcp({ all: { ...everything, approval: { "get-sum": true } } }, { startWaitMs: 50_000 });
+  const bot = useBot(() => ({ tools: [servers, http({ reach: ["127.0.0.1"] })] }));
+
+  it.each(platforms)("an MCP tool's schema drives the Edit form on %s", async (platform) => {
+    const thread = await bot[platform].mention(call("all__get-sum", { a: 1, b: 2 }));
+    await thread.click("Edit");
+    expect((await bot[platform].modal()).fields.map(({ label }) => label)).toEqual(["A", "B"]);
+    await bot[platform].fillIn({ A: "40" });
+    await thread.glimpse("40");
+    await thread.click("Approve");
+    await thread.reply("is 42");
+  });
+
+  it.each(platforms)("a link written on %s is fetched with no card", async (platform) => {
+    const url = `${(await site(() => "<p>Opening hours</p>")).url}?a=1&b=2`;
+    const thread = await bot[platform].mention(`${url} ${call("fetch_page", { url })}`);
+    await thread.reply("Opening hours");
+  });
+});
+
+it("loads neither the MCP SDK nor the decimal library nor a reader until one is used", () => {
+  const hook =
+    "export const resolve = (name, context, next) => /modelcontext|decimal|htmlparser|chardet|jsonc/.test(name) ? Promise.reject(new Error(name)) : next(name, context)";
+  const script = `
+    (await import("node:module")).register(${JSON.stringify(`data:text/javascript,${encodeURIComponent(hook)}`)});
+    const { calculator, http, mcp } = await import("./dist/src/toolkits/index.js");
+    http(), mcp({ a: { command: "x" } });
+    await calculator().execute({ expression: "1" }).catch(({ message }) => console.log(message));`;
+  expect(String(execFileSync(process.execPath, ["--input-type=module", "-e", script]))).toBe("decimal.js\n");
+});
