@@ -89,9 +89,9 @@ it("does not let an allowed host pass the model's words on, by a redirect or an 
     return url[1] === "r" ? redirect(response, decoded) : `<p>${decoded}</p>`;
   });
   const target = `${other.url}secret`;
-  const steps = [`${url}r${btoa(target)}`, `${url}e${btoa(target)}`, target].map((url) => ["fetch_page", { url }]);
+  const steps = [...[..."ree"].map((way) => url + way + btoa(target)), target].map((url) => ["fetch_page", { url }]);
   const { result } = await perform([http({ allow: [host], reach })], steps);
-  expect(result.toolCalls.map(({ status }) => status)).toEqual(["error", "ok", "waiting"]);
+  expect(result.toolCalls.map(({ status }) => status)).toEqual(["error", "ok", "ok", "waiting"]);
   expect(other.requests).toEqual([]);
 });
 

@@ -1,6 +1,7 @@
 import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import type { ServerResponse } from "node:http";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
@@ -161,7 +162,7 @@ describe("a server over stdio", () => {
 async function overHttp() {
   const sessions = new Map<string, StreamableHTTPServerTransport>();
   const calls: string[] = [];
-  let answering;
+  let answering: ServerResponse;
   const served = await serve(async (request, response) => {
     if (request.url === "/mcp") return response.writeHead(307, { location: "/mcp/" }).end();
     const id = request.headers["mcp-session-id"];

@@ -50,10 +50,10 @@ function writtenIn(text: string): string[] {
   return [...urlsIn(text), ...bareUrlsIn(text)];
 }
 
-/** To request a page again, as for its next part, gives nothing more away. */
+/** To request a page again, as for its next part, gives nothing more away. One that may echo stays unvouched. */
 function requestedBy(result: string): (string | undefined)[] {
   const answer = parsed(answerSchema, result);
-  return answer ? [canonical(answer.url), canonical(answer.finalUrl ?? "")] : [];
+  return answer && !answer.linksNeedApproval ? [canonical(answer.url), canonical(answer.finalUrl ?? "")] : [];
 }
 
 function retrievedBy(tool: string, result: string, retrievers: readonly string[]): (string | undefined)[] {

@@ -3,13 +3,12 @@ import {
   Client,
   ProtocolError,
   SdkHttpError,
-  type StreamableHTTPClientTransport,
   type Tool,
 } from "@modelcontextprotocol/client";
 import { messageOf, RingiError } from "../../agent/errors.ts";
 import { unknownOutcome } from "../unknown-outcome.ts";
 import type { McpServer } from "./settings.ts";
-import { ChildTransport, httpTransport } from "./transports.ts";
+import { brokenOff, ChildTransport, HttpTransport } from "./transports.ts";
 
 export type ListedTool = Tool;
 
@@ -21,13 +20,13 @@ const neverMs = 2 ** 31 - 1;
 /** One session with a server, from its start until it ends. */
 export class Connection {
   readonly #client = new Client({ name: "ringi", version: "1" }, { listMaxPages: 1000 });
-  readonly #transport: ChildTransport | StreamableHTTPClientTransport;
+  readonly #transport: ChildTransport | HttpTransport;
   readonly #ended = new AbortController();
   #calls = 0;
   #isOver = false;
 
   constructor(server: McpServer, onToolsChanged: () => void) {
-    this.#transport = "url" in server ? httpTransport(server) : new ChildTransport(server);
+    this.#transport = "url" in server ? new HttpTransport(server) : new ChildTransport(server);
     this.#client.setNotificationHandler("notifications/tools/list_changed", onToolsChanged);
     this.#client.onclose = () => {
       this.#isOver = true;
@@ -71,8 +70,7 @@ export class Connection {
     try {
       return await this.#client.callTool({ name: listed.name, arguments: args }, options);
     } catch (error) {
-      const wasRefused = error instanceof ProtocolError || (error instanceof SdkHttpError && error.status < 500);
-      if (wasRefused) throw new RingiError("provider", `The server refused the call: ${messageOf(error)}`);
+      if (isRefusal(error)) throw new RingiError("provider", `The server refused the call: ${messageOf(error)}`);
       throw unknownOutcome(`The server gave no result: ${messageOf(error)}`);
     } finally {
       this.#calls--;
@@ -84,4 +82,10 @@ export class Connection {
     this.#ended.abort();
     await this.#transport.close();
   }
+}
+
+/** The server itself said no, as opposed to falling silent or a proxy giving up on it. */
+function isRefusal(error: unknown): boolean {
+  if (error instanceof SdkHttpError) return error.status >= 400 && error.status < 500 && error.status !== 408;
+  return error instanceof ProtocolError && !error.message.includes(brokenOff);
 }

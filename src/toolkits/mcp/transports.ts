@@ -1,6 +1,6 @@
 import type { ChildProcess } from "node:child_process";
 import type { Socket } from "node:net";
-import { StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { isJSONRPCRequest, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import type { HttpServer, StdioServer } from "./settings.ts";
 
@@ -55,8 +55,20 @@ export class ChildTransport extends StdioClientTransport {
   }
 }
 
-export function httpTransport({ url, headers }: HttpServer): StreamableHTTPClientTransport {
-  return new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers }, fetch: request });
+/** The message of the error that stands in for an answer which can no longer come. */
+export const brokenOff = "The connection broke off";
+
+export class HttpTransport extends StreamableHTTPClientTransport {
+  constructor({ url, headers }: HttpServer) {
+    super(new URL(url), { requestInit: { headers }, fetch: request });
+  }
+
+  /** The SDK would wait out the time limit of a call whose stream has ended. It ignores a second answer. */
+  override send(...[message, options]: Parameters<StreamableHTTPClientTransport["send"]>): Promise<void> {
+    if (!isJSONRPCRequest(message) || message.method !== "tools/call") return super.send(message, options);
+    const failure = { jsonrpc: "2.0", id: message.id, error: { code: -32000, message: brokenOff } } as const;
+    return super.send(message, { ...options, onRequestStreamEnd: () => this.onmessage?.(failure) });
+  }
 }
 
 /** Redirects are followed only within the origin, since `fetch` would take a header such as x-api-key anywhere. */
