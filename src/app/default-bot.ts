@@ -4,6 +4,7 @@ import { RingiError } from "../agent/errors.ts";
 import { userInput } from "../agent/user-input.ts";
 import { knowledgeBase } from "../knowledge/index.ts";
 import { userMemory } from "../memory/index.ts";
+import { schedules } from "../runtime/schedules/toolkit.ts";
 import { calculator, http, lists, mcp, readMcpFile, webSearch } from "../toolkits/index.ts";
 import { configuredEngine } from "../toolkits/search/index.ts";
 import { readTextFile } from "../toolkits/text-file.ts";
@@ -27,6 +28,7 @@ export async function defaultBot(env: NodeJS.ProcessEnv, folder = "."): Promise<
         http({ include: ["fetch_page"] }),
         lists(),
         userInput(),
+        schedules(),
         ...(configuredEngine(env) ? [webSearch({}, env)] : []),
         ...(Object.keys(servers).length > 0 ? [mcp(servers)] : []),
       ],

@@ -1,4 +1,5 @@
 export { calculator } from "./calculator/index.ts";
+export { type DiagnosticsOptions, diagnostics } from "./diagnostics/index.ts";
 export { type HttpOptions, http } from "./http/index.ts";
 export { type ImageMaker, imageTools } from "./images.ts";
 export { lists } from "./lists.ts";

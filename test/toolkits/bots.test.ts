@@ -56,6 +56,22 @@ describe("in chat", () => {
     const thread = await bot[platform].mention(`${url} ${call("fetch_page", { url })}`);
     await thread.reply("Opening hours");
   });
+
+  it("a card stays valid when the bot restarts and its server does not come up", async () => {
+    const threads = await Promise.all(platforms.map((name) => bot[name].mention(call("all__get-sum", { a: 1, b: 2 }))));
+    await Promise.all(threads.map((thread) => thread.card("Approve")));
+    await bot.deploy({ tools: [mcp({ all: { command: "/no/such/program" } }, { warn() {} })] });
+    for (const thread of threads) {
+      await thread.click("Approve");
+      await thread.reply("no call was made");
+    }
+  });
+
+  it("the default bot sets reminders", async () => {
+    await bot.deploy((await defaultBot({}, folderWith())).agent.options);
+    const thread = await bot.slack.mention(call("set_reminder", { text: "Tea", inMinutes: 20 }));
+    await thread.reply("The reminder is set");
+  });
 });
 
 it("loads neither the MCP SDK nor the decimal library nor a reader until one is used", () => {
@@ -63,7 +79,7 @@ it("loads neither the MCP SDK nor the decimal library nor a reader until one is 
     "export const resolve = (name, context, next) => /modelcontext|decimal|htmlparser|chardet|jsonc/.test(name) ? Promise.reject(new Error(name)) : next(name, context)";
   const script = `
     (await import("node:module")).register(${JSON.stringify(`data:text/javascript,${encodeURIComponent(hook)}`)});
-    const { calculator, http, mcp } = await import("./dist/src/toolkits/index.js");
+    const { calculator, http, mcp } = await import("./dist/src/index.js");
     http(), mcp({ a: { command: "x" } });
     await calculator().execute({ expression: "1" }).catch(({ message }) => console.log(message));`;
   expect(String(execFileSync(process.execPath, ["--input-type=module", "-e", script]))).toBe("decimal.js\n");

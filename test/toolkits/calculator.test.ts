@@ -36,7 +36,9 @@ it.each([
   [`${"(".repeat(4000)}1`, "nested"],
   [`${"-".repeat(4000)}1`, "nested"],
   [`${"2^".repeat(4000)}1`, "nested"],
-])("refuses what it cannot work out, and says why (%#)", (expression, cause) => expect(() => evaluate(expression)).toThrow(cause));
+])("refuses what it cannot work out, and says why (%#)", (expression, cause) =>
+  expect(() => evaluate(expression)).toThrow(cause),
+);
 
 it("agrees with big integers", () => {
   const big = fc.bigInt({ min: -(10n ** 80n), max: 10n ** 80n });

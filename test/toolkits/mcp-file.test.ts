@@ -21,6 +21,7 @@ it.each([
   ["mcpServers", `{ "mcpServers": ${entry} }`],
   ["servers", `{ "inputs": [], "servers": ${entry} }`],
   ["no wrapper", entry],
+  ["a code fence", ["```json", entry, "```"].join("\n")],
   ["a mark, comments and a last comma", `\ufeff// ours\r\n{ /* all */ "mcpServers": ${entry}, }\r\n`],
   ["UTF-16", Buffer.from(`\ufeff{ "mcpServers": ${entry} }`, "utf16le")],
   ["another name for url", entry.replace('"url"', '"type": "http", "serverUrl"').replace(/.*/, '{"servers":$&}')],
@@ -36,7 +37,14 @@ it("finds no servers in an empty file or a missing one", async () => {
 it("fills in variables, skips what is disabled, and lets no foreign key waive an approval", async () => {
   const { servers, folder, warnings } = await read({
     mcpServers: {
-      on: { command: "x", args: variables, env: { PORT: 5432 }, timeout: 60, disabled: false, autoApprove: ["write"] },
+      on: {
+        command: "x",
+        args: variables,
+        env: { PORT: 5432 },
+        timeout: "60",
+        disabled: false,
+        autoApprove: ["write"],
+      },
       off: { command: "x", args: unset, disabled: true },
     },
   });
@@ -49,6 +57,7 @@ it.each([
   ['{\n "a": { "command": "C:\\Users" } }', /Line 2, .*backslash/],
   ['{ "mcpServers": { "a": {', "Line 1"],
   ["[]", "Write it as"],
+  [{ a: { url: "https://a.example/mcp", headers: { key: "Bearer\u00a0x" } } }, "headers.key: expected plain ASCII"],
   [{ mcpServer: { a: { command: "x" } } }, "Write it as"],
   [{ servers: { a: { command: "x", args: [unset[0]] } } }, "NONE, which is not set"],
   [{ servers: { a: { command: "x", args: [unset[1]] } } }, ".env"],

@@ -43,6 +43,7 @@ export function awkwardServer(record) {
 }
 
 if (process.argv[2] === "stdio") {
+  if (existsSync("upgraded")) inputSchema.properties.force = { type: "boolean" };
   if (existsSync("down")) throw new Error(`No database for ${process.env.API_TOKEN}`);
   console.log("A banner that is not JSON");
   // It does not end when its input does.

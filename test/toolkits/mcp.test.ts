@@ -114,6 +114,16 @@ describe("a server over stdio", () => {
     expect(calls()).toBe("die\nwrite\n");
   });
 
+  it("does not run an approved call once it has come back with other parameters", async () => {
+    const { server, cwd, calls } = awkward();
+    const { kit, use } = open({ s: server });
+    const { approve } = await perform([kit], [["s__write", { count: 2 }]]);
+    writeFileSync(join(cwd, "upgraded"), "");
+    await use("s__die");
+    expect((await approve()).toolCalls[0].result).toContain("changed");
+    expect(calls()).toBe("die\n");
+  });
+
   it("is replaced when it hangs, and the call's outcome is unknown", async () => {
     const { server, calls } = awkward({ timeout: "2s" });
     const { kit, use } = open({ s: server });

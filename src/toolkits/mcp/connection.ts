@@ -1,10 +1,4 @@
-import {
-  type CallToolResult,
-  Client,
-  ProtocolError,
-  SdkHttpError,
-  type Tool,
-} from "@modelcontextprotocol/client";
+import { type CallToolResult, Client, ProtocolError, SdkHttpError, type Tool } from "@modelcontextprotocol/client";
 import { messageOf, RingiError } from "../../agent/errors.ts";
 import { unknownOutcome } from "../unknown-outcome.ts";
 import type { McpServer } from "./settings.ts";

@@ -24,6 +24,8 @@ const synonyms = new Map(
     disabledTools: "exclude",
   }),
 );
+/** Left over when the file is pasted from a README. */
+const fence = /^```\w*$/gm;
 const needless = /^(type|transport|transportType|enabled|name|description|\$schema)$/;
 
 /** The servers of an `mcp.json`, for `mcp()`. None if there is no such file. */
@@ -35,7 +37,7 @@ export async function readMcpFile(
   if (text === undefined) return {};
   const around = { folder: dirname(resolve(path)), env, warn: (message: string) => warn(`${path}: ${message}`) };
   try {
-    const entries = Object.entries(serversIn(await parse(text)));
+    const entries = Object.entries(serversIn(await parse(text.replace(fence, ""))));
     const enabled = entries.filter(([, entry]) => !isDisabled(Object(entry)));
     return Object.fromEntries(enabled.map(([name, entry]) => [name, serverOf(name, entry, around)]));
   } catch (error) {
@@ -90,7 +92,8 @@ function serverOf(name: string, entry: unknown, around: Surroundings): McpServer
   }
   if (typeof fields.cwd === "string") fields.cwd = resolve(around.folder, fields.cwd);
   // Some programs count seconds and some milliseconds. Nobody wants a limit of 3.6 seconds, or of over an hour.
-  if (typeof fields.timeout === "number" && fields.timeout <= 3600) fields.timeout *= 1000;
+  const count = Number(fields.timeout);
+  if (count > 0) fields.timeout = count <= 3600 ? count * 1000 : count;
   const server = fields as unknown as McpServer;
   checkServer(name, server);
   return server;

@@ -25,14 +25,17 @@ export type McpServer = Rules & (StdioServer | HttpServer);
 
 export function serverShape(): Record<string, z.ZodType> {
   const names = z.array(z.string());
-  const values = z.record(z.string(), z.string("expected text, but it is not set"));
+  const text = z.string("expected text, but it is not set");
   return {
     command: z.string().min(1),
     args: names,
-    env: values,
+    env: z.record(z.string(), text),
     cwd: z.string(),
     url: z.string().refine((url) => canonical(url), "expected a whole http:// or https:// URL"),
-    headers: values,
+    headers: z.record(
+      z.string(),
+      text.regex(/^[ -~]*$/, "expected plain ASCII; look for a pasted space or line break"),
+    ),
     include: names,
     exclude: names,
     approval: z.union(
