@@ -14,6 +14,7 @@ import { PostgresSpending } from "./stores/spending.ts";
 import { PostgresTurns } from "./stores/turns.ts";
 
 export class PostgresBotStore extends PostgresStore implements BotStore {
+  readonly resident: { log: Log };
   readonly openQueue: OpenQueue;
   readonly inbox: PostgresInbox;
   readonly turns: PostgresTurns;
@@ -25,6 +26,7 @@ export class PostgresBotStore extends PostgresStore implements BotStore {
 
   constructor(database: Database, log: Log) {
     super(database);
+    this.resident = { log };
     this.openQueue = queueOpener(database, log);
     this.inbox = new PostgresInbox(database, this.openQueue);
     this.turns = new PostgresTurns(database);

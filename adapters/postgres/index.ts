@@ -3,6 +3,7 @@ import { Database, type Location } from "./database.ts";
 import { PostgresAudit } from "./stores/audit.ts";
 import { PostgresKnowledge } from "./stores/knowledge/index.ts";
 import { PostgresMemories } from "./stores/memories.ts";
+import { PostgresMemoryJobs } from "./stores/memory-jobs.ts";
 import { PostgresSessions } from "./stores/sessions.ts";
 
 /** What an agent keeps in Postgres, with or without a bot around it. */
@@ -10,6 +11,7 @@ export class PostgresStore implements Store {
   readonly database: Database;
   readonly sessions: PostgresSessions;
   readonly memories: PostgresMemories;
+  readonly memoryJobs: PostgresMemoryJobs;
   readonly knowledge: PostgresKnowledge;
   readonly audit: PostgresAudit;
 
@@ -17,6 +19,7 @@ export class PostgresStore implements Store {
     this.database = database;
     this.sessions = new PostgresSessions(database);
     this.memories = new PostgresMemories(database);
+    this.memoryJobs = new PostgresMemoryJobs(database);
     this.knowledge = new PostgresKnowledge(database);
     this.audit = new PostgresAudit(database);
   }

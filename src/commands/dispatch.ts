@@ -1,23 +1,9 @@
-import type { Block, Span } from "../chat/card.ts";
+import type { Block } from "../chat/card.ts";
 import type { Answer, Attachment } from "../chat/listener.ts";
 import { excerpt } from "../chat/literal.ts";
 import { commandWords } from "../chat/wording/commands.ts";
-import { isJapanese } from "../chat/wording/language.ts";
+import { listing, usageOf } from "./help.ts";
 import { type Command, tell, type Visit } from "./topic.ts";
-
-export function withHelp(commands: Command[]): Command[] {
-  const help: Command = {
-    path: ["help"],
-    description: { en: "Show this help", ja: "このヘルプを表示" },
-    async run({ locale }) {
-      const words = commandWords(locale);
-      const blocks: Block[] = [{ kind: "text", text: words.helpIntro }, listing(all, locale)];
-      return { kind: "private", card: { title: words.helpTitle, blocks } };
-    },
-  };
-  const all = [...commands, help];
-  return all;
-}
 
 /** The command that a text begins with, and what follows it. Case and full-width letters do not matter. */
 export function findCommand(commands: Command[], text: string): { command: Command; argument: string } | undefined {
@@ -43,22 +29,10 @@ export async function runCommand(
     const intro: Block = { kind: "text", text: words.unknown(excerpt(text.trim(), 60)) };
     return {
       kind: "private",
-      card: { blocks: [intro, listing(related.length > 0 ? related : commands, visit.locale)] },
+      card: { blocks: [intro, ...listing(related.length > 0 ? related : commands, visit)] },
     };
   }
   const { command, argument } = found;
   if (command.argument?.required && !argument) return tell([words.needsArgument, usageOf(command)]);
   return command.run(visit, argument, files);
-}
-
-function usageOf({ path, argument }: Command): Span {
-  const name = argument?.name.toUpperCase();
-  const tail = name ? ` ${argument?.required ? name : `[${name}]`}` : "";
-  return { kind: "code", text: `/ringi ${path.join(" ")}${tail}` };
-}
-
-function listing(commands: Command[], locale: string | undefined): Block {
-  const language = isJapanese(locale) ? "ja" : "en";
-  const lines = commands.flatMap((command) => ["\n", usageOf(command), ` ${command.description[language]}`]);
-  return { kind: "text", text: lines.slice(1) };
 }

@@ -6,16 +6,23 @@ import { commandWords } from "../chat/wording/commands.ts";
 import { Inbox } from "../runtime/inbox.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { stopThread } from "./conversation.ts";
-import { runCommand, withHelp } from "./dispatch.ts";
-import { type Topic, tell, type Visit } from "./topic.ts";
+import { runCommand } from "./dispatch.ts";
+import { withHelp } from "./help.ts";
+import { announceLessons } from "./memory/lessons.ts";
+import { replaceWith, type Topic, tell, type Visit } from "./topic.ts";
 import { topicsOf } from "./topics.ts";
+import { TypedCommands } from "./typed.ts";
+
+const dismissal: Topic = { clicks: { dismiss: async ({ locale }) => replaceWith(commandWords(locale).dismissed) } };
 
 /** Connects a platform: its messages go to the inbox, and its commands and controls are answered on the spot. */
 export function listenTo(runtime: Runtime, platform: Platform): Promise<void> {
-  const topics = topicsOf(runtime);
+  const topics = [...topicsOf(runtime), dismissal];
   const commands = withHelp(topics.flatMap((topic) => topic.commands ?? []));
   const inbox = new Inbox(runtime.store.inbox, platform.queue);
   const reception = new Reception(runtime, platform);
+  const typed = new TypedCommands(runtime, platform, commands, (from, work) => reception.serve(from, work));
+  announceLessons(runtime, platform);
 
   /** Finds the handler for an action's verb among the topics' clicks, forms or submits. */
   function route<Handler, Result>(
@@ -32,7 +39,7 @@ export function listenTo(runtime: Runtime, platform: Platform): Promise<void> {
   }
 
   const listener: Listener = {
-    message: (message) => inbox.receive(message),
+    message: (message) => typed.intercept(message) ?? inbox.receive(message),
     command: (from, text, files) => reception.serve(from, (visit) => runCommand(commands, visit, text, files)),
     click: (from, action) =>
       route(
@@ -73,7 +80,8 @@ async function homePage(topics: Topic[], visit: Visit): Promise<Card> {
 class Reception {
   readonly #runtime: Runtime;
   readonly #platform: Platform;
-  readonly #savedLocales = new Recent<string>();
+  /** Not for ever, since forget-me deletes what was saved. */
+  readonly #savedLocales = new Recent<string>(10 * 60_000);
 
   constructor(runtime: Runtime, platform: Platform) {
     this.#runtime = runtime;

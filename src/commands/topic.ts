@@ -1,17 +1,24 @@
-import { type Block, type Text, textCard } from "../chat/card.ts";
+import { type Block, type Button, type Text, textCard } from "../chat/card.ts";
 import type { Form, FormValues } from "../chat/form.ts";
 import type { Answer, Attachment, Interaction, Rejection } from "../chat/listener.ts";
 import type { CommandSpec, Platform } from "../chat/platform.ts";
+import { commandWords } from "../chat/wording/commands.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 
 /** Who is using a command or a control. Making one does not wait for storage. */
 export interface Visit extends Interaction {
   runtime: Runtime;
   platform: Platform;
+  /** The message that the command was typed in, if it was. */
+  messageId?: string;
 }
 
 export interface Command extends CommandSpec {
   run(visit: Visit, argument: string, attachments: Attachment[]): Promise<Answer>;
+  /** Its argument is not for other eyes, so it is refused when typed as a message. */
+  isSecret?: boolean;
+  /** Called when it has been typed as a message all the same. */
+  exposed?(runtime: Runtime, argument: string): Promise<void>;
 }
 
 export type FormAnswer = { kind: "form"; form: Form } | Answer;
@@ -33,6 +40,13 @@ export function tell(text: Text): Answer {
   return { kind: "private", card: textCard(text) };
 }
 
-export async function userIdOf({ runtime, account }: Visit): Promise<string> {
-  return (await runtime.store.accounts.settings(account.id)).userId;
+/** Like `tell`, in place of the message that held the control. */
+export function replaceWith(text: Text): Answer {
+  return { kind: "replace", card: textCard(text) };
+}
+
+/** Asks before something that cannot be undone. */
+export function confirmation({ locale }: Visit, question: Block[], yes: Button): Answer {
+  const buttons = [yes, { label: commandWords(locale).cancel, action: "dismiss" }];
+  return { kind: "private", card: { blocks: [...question, { kind: "buttons", buttons }] } };
 }

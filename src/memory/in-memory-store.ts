@@ -1,42 +1,162 @@
-import type { Memory, MemoryScope, MemoryStore } from "./store.ts";
+import { unreachable } from "../agent/errors.ts";
+import { newId } from "../agent/ids.ts";
+import { bestFirst } from "../search/fusion.ts";
+import { cosine, rankByTerms } from "../search/ranking.ts";
+import { type Fact, fold, type Memory, mostMemories, newMemoryId, termsOfFact } from "./fact.ts";
+import type * as Port from "./store.ts";
+import { refusalToLearn } from "./store.ts";
+
+const mostSummaries = 10_000;
+
+interface Row {
+  memory: Memory;
+  folded: string;
+  terms: Map<string, number>;
+  /** Orders writes within one millisecond. */
+  revision: number;
+  vector?: Port.Vector;
+}
 
 /** For an agent with no store, where a user is one account. */
-export class InMemoryMemories implements MemoryStore {
-  readonly #byUser = new Map<string, Map<string, Memory>>();
+export class InMemoryMemories implements Port.MemoryStore {
+  readonly #rows = new Map<string, Row[]>();
+  readonly #learning = new Map<string, Port.Learning>();
+  readonly #summaries = new Map<string, Port.Summary>();
+  #revision = 0;
 
-  async list(
-    scope: MemoryScope,
-    page: { offset: number; limit: number },
-  ): Promise<{ memories: Memory[]; total: number }> {
-    const all = this.#within(scope).reverse();
-    return { memories: all.slice(page.offset, page.offset + page.limit), total: all.length };
+  async recall(scope: Port.Scope, limit: number, key?: Port.SummaryKey): ReturnType<Port.MemoryStore["recall"]> {
+    const newest = this.#within(scope).sort((a, b) => b.revision - a.revision);
+    return { newest: memoriesOf(newest, limit), summary: key && (await this.summary(key)) };
   }
 
-  async add(memory: Omit<Memory, "updatedAt">): Promise<void> {
-    const own = this.#byUser.get(memory.account) ?? new Map<string, Memory>();
-    if (!own.has(memory.id)) own.set(memory.id, { ...memory, updatedAt: new Date() });
-    this.#byUser.set(memory.account, own);
+  async list(scope: Port.Scope, listing: Port.Listing): ReturnType<Port.MemoryStore["list"]> {
+    const { offset, limit, id, containing = "" } = listing;
+    const all = this.#within(scope).filter(
+      ({ memory, folded }) => (id ?? memory.id) === memory.id && folded.includes(containing),
+    );
+    return { memories: memoriesOf(all.slice(offset), limit), total: all.length };
   }
 
-  async change(scope: MemoryScope, id: string, change: Partial<Memory>): Promise<Memory | undefined> {
-    const old = await this.delete(scope, id);
-    if (!old) return undefined;
-    await this.add({ ...old, ...change });
-    return this.#byUser.get(scope.userId)?.get(id);
+  async matching(scope: Port.Scope, terms: string[], limit: number): Promise<Memory[]> {
+    const ranked = rankByTerms(onceEach(terms), this.#within(scope).reverse(), (row) => row.terms);
+    return memoriesOf(
+      ranked.map(({ item }) => item),
+      limit,
+    );
   }
 
-  async delete(scope: MemoryScope, id: string): Promise<Memory | undefined> {
-    const memory = this.#within(scope).find((each) => each.id === id);
-    if (memory) this.#byUser.get(scope.userId)?.delete(id);
-    return memory;
+  async nearest(scope: Port.Scope, { space, values }: Port.Vector, limit: number): Promise<Memory[]> {
+    const scored = this.#within(scope).flatMap(({ memory, vector }) =>
+      vector?.space === space ? [{ memory, score: cosine(values, vector.values) }] : [],
+    );
+    return memoriesOf(bestFirst(scored), limit);
   }
 
-  async clear(userId: string): Promise<void> {
-    this.#byUser.delete(userId);
+  async unembedded(scope: Port.Scope, space: string, limit: number): Promise<Memory[]> {
+    const rows = this.#within(scope).filter(({ vector }) => vector?.space !== space);
+    return memoriesOf(rows, limit);
   }
 
-  #within({ userId, audiences }: MemoryScope): Memory[] {
-    const own = [...(this.#byUser.get(userId)?.values() ?? [])];
-    return own.filter(({ audience }) => audiences === "all" || audiences.includes(audience));
+  async saveVectors(embedded: { memory: Memory; vector: Port.Vector }[]): Promise<void> {
+    for (const { memory, vector } of embedded) {
+      const row = this.#rows.get(memory.account)?.find((each) => each.memory.id === memory.id);
+      if (row?.memory.text === memory.text) row.vector = vector;
+    }
   }
+
+  async write(scope: Port.Scope, changes: Port.Change[], learnedIn?: string): Promise<Port.Written> {
+    const { account } = scope;
+    const learning = this.#learningOf(account);
+    const why = learnedIn && refusalToLearn(learning, learnedIn, changes);
+    if (why) return { kind: "refused", why };
+    const added = changes.filter(({ kind }) => kind === "add").length;
+    if ((this.#rows.get(account)?.length ?? 0) + added > mostMemories) return { kind: "refused", why: "full" };
+    const memories = changes.map((change) => structuredClone(this.#apply(scope, change)));
+    if (changes.some(({ kind }, index) => kind === "clear" || (kind !== "add" && memories[index]))) {
+      const since = learnedIn ?? newId();
+      if (since > learning.since) this.#learning.set(account, { ...learning, since });
+    }
+    return { kind: "written", memories };
+  }
+
+  async learning(account: string): Promise<Port.Learning> {
+    return this.#learningOf(account);
+  }
+
+  async setLearning(account: string, isOn: boolean): Promise<void> {
+    this.#learning.set(account, { isOn, since: newId() });
+  }
+
+  async summary(key: Port.SummaryKey): Promise<Port.Summary | undefined> {
+    return structuredClone(this.#summaries.get(summaryId(key)));
+  }
+
+  async saveSummary(key: Port.SummaryKey, summary: Port.Summary): Promise<void> {
+    const id = summaryId(key);
+    if ((this.#summaries.get(id)?.through ?? "") > summary.through) return;
+    this.#summaries.delete(id);
+    const [oldest = ""] = this.#summaries.set(id, summary).keys();
+    if (this.#summaries.size > mostSummaries) this.#summaries.delete(oldest);
+  }
+
+  #apply(scope: Port.Scope, change: Port.Change): Memory | undefined {
+    const { account } = scope;
+    const rows = this.#rows.get(account) ?? [];
+    this.#rows.set(account, rows);
+    const target = "id" in change ? this.#within(scope).find(({ memory }) => memory.id === change.id) : undefined;
+    switch (change.kind) {
+      case "add": {
+        const row = this.#rowOf(newMemoryId(), account, change.fact);
+        const same = rows.find((each) => each.folded === row.folded && isHeard(each, scope));
+        if (!same) rows.push(row);
+        return (same ?? row).memory;
+      }
+      case "change": {
+        if (!target) return undefined;
+        const fact = { ...target.memory, ...(change.fact.text && { source: undefined }), ...change.fact };
+        return Object.assign(target, this.#rowOf(change.id, account, fact)).memory;
+      }
+      case "delete":
+        this.#rows.set(
+          account,
+          rows.filter(({ folded }) => folded !== target?.folded),
+        );
+        return target?.memory;
+      case "clear":
+        this.#rows.delete(account);
+        return undefined;
+      default:
+        return unreachable(change);
+    }
+  }
+
+  #rowOf(id: string, account: string, fact: Fact): Row {
+    const memory = { ...fact, id, account, updatedAt: new Date() };
+    const terms = onceEach(termsOfFact(fact));
+    return { memory, folded: fold(fact.text), terms, revision: ++this.#revision, vector: undefined };
+  }
+
+  #learningOf(account: string): Port.Learning {
+    return this.#learning.get(account) ?? { isOn: true, since: "" };
+  }
+
+  #within(scope: Port.Scope): Row[] {
+    return (this.#rows.get(scope.account) ?? []).filter((row) => isHeard(row, scope));
+  }
+}
+
+function isHeard({ memory }: Row, { audiences }: Port.Scope): boolean {
+  return audiences === "all" || audiences.includes(memory.audience);
+}
+
+function memoriesOf(rows: { memory: Memory }[], limit: number): Memory[] {
+  return rows.slice(0, limit).map(({ memory }) => ({ ...memory, topics: [...memory.topics] }));
+}
+
+function onceEach(terms: string[]): Map<string, number> {
+  return new Map(terms.map((term) => [term, 1]));
+}
+
+function summaryId({ sessionId, audience }: Port.SummaryKey): string {
+  return JSON.stringify([sessionId, audience]);
 }

@@ -1,35 +1,106 @@
-import type { Audience } from "../agent/audience.ts";
+import { type Audience, audiencesHeardIn, type Place } from "../agent/audience.ts";
+import type { Log } from "../agent/log.ts";
 import type { Store } from "../agent/store.ts";
-
-export interface Memory {
-  id: string;
-  /** The account that it was learned from. */
-  account: string;
-  text: string;
-  audience: Audience;
-  updatedAt: Date;
-}
+import type { Fact, Memory } from "./fact.ts";
+import type { JobStore } from "./jobs.ts";
 
 /** Every query is confined to one person's memories, and to the audiences that may be heard. */
-export interface MemoryScope {
-  userId: string;
+export interface Scope {
+  /** It stands for the accounts that are linked to it at the time of the query too. */
+  account: string;
   audiences: Audience[] | "all";
 }
 
-export interface MemoryStore {
-  /** Newest first. */
-  list(scope: MemoryScope, page: { offset: number; limit: number }): Promise<{ memories: Memory[]; total: number }>;
-  /** Adding the same id again changes nothing. */
-  add(memory: Omit<Memory, "updatedAt">): Promise<void>;
-  change(
-    scope: MemoryScope,
-    id: string,
-    change: Partial<Pick<Memory, "text" | "audience">>,
-  ): Promise<Memory | undefined>;
-  delete(scope: MemoryScope, id: string): Promise<Memory | undefined>;
-  clear(userId: string): Promise<void>;
+export function scopeOf(account: string, place: Place = { kind: "direct" }): Scope {
+  return { account, audiences: audiencesHeardIn(place) };
 }
 
-export function hasMemories(store: Store): store is Store & { memories: MemoryStore } {
+export interface Learning {
+  isOn: boolean;
+  /**
+   * Runs with earlier ids teach nothing more. Every deletion or correction moves it on, which keeps a fact from coming
+   * back without keeping any trace of the fact.
+   */
+  since: string;
+}
+
+export type Change =
+  /** If the account has the same text within the scope, that memory stays as it is and is given instead. */
+  | { kind: "add"; fact: Fact }
+  /** New text makes the memory the acting account's, since the words are theirs. */
+  | { kind: "change"; id: string; fact: Partial<Fact> }
+  /** These two reach beyond the scope's audiences, to copies of the same text and to everything. */
+  | { kind: "delete"; id: string }
+  | { kind: "clear" };
+
+export type Refusal = "learning-off" | "outdated" | "full";
+
+/** For each change, the memory that it concerned, if there was one. */
+export type Written = { kind: "written"; memories: (Memory | undefined)[] } | { kind: "refused"; why: Refusal };
+
+/** Why a model may not make these changes on the strength of a run. It may always forget. */
+export function refusalToLearn({ isOn, since }: Learning, runId: string, changes: Change[]): Refusal | undefined {
+  if (changes.every(({ kind }) => kind === "delete" || kind === "clear")) return undefined;
+  if (!isOn) return "learning-off";
+  return runId < since ? "outdated" : undefined;
+}
+
+export interface SummaryKey {
+  sessionId: string;
+  audience: Audience;
+}
+
+export interface Summary {
+  text: string;
+  topics: string[];
+  /** The last run that it covers. */
+  through: string;
+}
+
+export interface Listing {
+  offset: number;
+  limit: number;
+  id?: string;
+  /** Folded text. */
+  containing?: string;
+}
+
+export interface Vector {
+  /** Vectors of different spaces are never compared. */
+  space: string;
+  values: number[];
+}
+
+export interface MemoryStore {
+  /** The newest memories, and with them a summary, so that a turn takes one statement. */
+  recall(scope: Scope, limit: number, summary?: SummaryKey): Promise<{ newest: Memory[]; summary?: Summary }>;
+  /** In the order in which they were first learned. */
+  list(scope: Scope, listing: Listing): Promise<{ memories: Memory[]; total: number }>;
+  /** Best first. */
+  matching(scope: Scope, terms: string[], limit: number): Promise<Memory[]>;
+  nearest(scope: Scope, vector: Vector, limit: number): Promise<Memory[]>;
+  unembedded(scope: Scope, space: string, limit: number): Promise<Memory[]>;
+  /** A memory whose text has changed meanwhile is left without. */
+  saveVectors(embedded: { memory: Memory; vector: Vector }[]): Promise<void>;
+
+  /** All or nothing. With `learnedIn`, the id of a run, the changes are a model's and `refusalToLearn` applies. */
+  write(scope: Scope, changes: Change[], learnedIn?: string): Promise<Written>;
+  learning(account: string): Promise<Learning>;
+  setLearning(account: string, isOn: boolean): Promise<void>;
+
+  summary(key: SummaryKey): Promise<Summary | undefined>;
+  /** Never replaces one that reaches further. */
+  saveSummary(key: SummaryKey, summary: Summary): Promise<void>;
+}
+
+/** The parts of a store that memory looks for. */
+export interface StoreWithMemories extends Store {
+  readonly memories: MemoryStore;
+  readonly memoryJobs: JobStore;
+  /** Set in a process that stays up, and so should take on the jobs that others have left. */
+  readonly resident?: { log: Log };
+}
+
+export function hasMemories(store: Store): store is StoreWithMemories {
   return "memories" in store;
 }

@@ -1,3 +1,5 @@
+import type { Account, PlatformName } from "../chat/identity.ts";
+
 export interface AccountSettings {
   userId: string;
   locale?: string;
@@ -5,8 +7,44 @@ export interface AccountSettings {
 }
 
 export interface AccountStore {
+  readonly links: LinkStore;
   settings(account: string): Promise<AccountSettings>;
   update(account: string, change: Omit<AccountSettings, "userId">): Promise<void>;
   /** The accounts that have been the same person as this one at any time since a run began, itself included. */
   aliases(account: string, since: { runId: string }): Promise<string[]>;
+  /** The accounts that are the same person now, itself included. */
+  ofPerson(account: string): Promise<string[]>;
+  /** The session in which a conversation's next message would be answered. */
+  sessionOf(conversation: string): Promise<string | undefined>;
+  /** Deletes a person's memories, direct messages, schedules, settings and link, all or nothing. */
+  erase(account: string): Promise<void>;
+}
+
+/** An account's wish to be linked, which whoever has its code may take up. */
+export interface LinkOffer {
+  account: Account;
+  platform: PlatformName;
+  name: string;
+  locale?: string;
+}
+
+export type Guess = { kind: "right"; offer: LinkOffer } | { kind: "wrong" | "same-platform" | "too-many" };
+
+/** An account is linked to at most one other, on another platform. Codes are known here only by their hash. */
+export interface LinkStore {
+  /** Replaces the account's earlier offer. */
+  offer(offer: LinkOffer, codeHash: string, lifetimeMs: number): Promise<void>;
+  /** A right guess reserves the offer for the guesser. */
+  guess(
+    by: { account: string; platform: PlatformName },
+    codeHash: string,
+    allowance: { guesses: number; windowMs: number },
+  ): Promise<Guess>;
+  /** Uses up an offer that the account has reserved. */
+  confirm(
+    account: string,
+    codeHash: string,
+  ): Promise<{ kind: "linked"; offer: LinkOffer } | { kind: "void" | "taken" }>;
+  withdraw(codeHashes: string[]): Promise<void>;
+  unlink(account: string): Promise<"unlinked" | "not-linked">;
 }

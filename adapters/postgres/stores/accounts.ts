@@ -1,5 +1,8 @@
 import type { AccountSettings, AccountStore } from "../../../src/runtime/people.ts";
 import type { Database } from "../database.ts";
+import { erase } from "./erasure.ts";
+import { PostgresLinks } from "./links.ts";
+import { readPerson } from "./person.ts";
 import { type AccountRow, accountTable } from "./tables.ts";
 
 /** An account needs no row until it has a setting or a link: by itself, its user id is its own id. */
@@ -8,10 +11,12 @@ export function settingsOf(account: string, row: AccountRow | null): AccountSett
 }
 
 export class PostgresAccounts implements AccountStore {
+  readonly links: PostgresLinks;
   readonly #database: Database;
 
   constructor(database: Database) {
     this.#database = database;
+    this.links = new PostgresLinks(database);
   }
 
   async settings(id: string): Promise<AccountSettings> {
@@ -25,9 +30,29 @@ export class PostgresAccounts implements AccountStore {
     await accounts.update({ id }, change);
   }
 
-  async aliases(id: string): Promise<string[]> {
-    const accounts = await this.#database.repository(accountTable);
-    const linked = await accounts.findBy({ userId: (await this.settings(id)).userId });
-    return [...new Set([id, ...linked.map((account) => account.id)])];
+  async aliases(id: string, { runId }: { runId: string }): Promise<string[]> {
+    // Through a chain of links too: one account may have been linked to two others in turn.
+    const rows = await this.#database.query<{ account: string }>(
+      `WITH RECURSIVE same (account) AS (
+         SELECT $1::text UNION
+         SELECT unnest(pair) FROM same JOIN ringi.links ON pair @> ARRAY[account]
+         WHERE ended_at IS NULL OR ended_at >= coalesce((SELECT created_at FROM ringi.runs WHERE id = $2), '-infinity'))
+       SELECT account FROM same`,
+      [id, runId],
+    );
+    return rows.map(({ account }) => account);
+  }
+
+  ofPerson(id: string): Promise<string[]> {
+    return readPerson(this.#database, id);
+  }
+
+  async sessionOf(conversation: string): Promise<string | undefined> {
+    const statement = "SELECT session_id AS id FROM ringi.conversations WHERE key = $1";
+    return (await this.#database.query<{ id: string }>(statement, [conversation]))[0]?.id;
+  }
+
+  erase(id: string): Promise<void> {
+    return this.#database.transaction((sql) => erase(sql, id));
   }
 }

@@ -11,6 +11,12 @@ export const commandWords = bilingual(
     failed: "Sorry, that did not work. Please try again.",
     previous: "Previous",
     next: "Next",
+    cancel: "Cancel",
+    dismissed: "Nothing was changed.",
+    helpMore: "For more on a group of commands: ",
+    useSlashCommand: "I can answer privately only to the slash command. Type / and pick it from the list: ",
+    notAsMessage:
+      "I did not run that, since others may be able to read a message. Delete it, and use the slash command outside a thread: ",
   },
   {
     helpTitle: "Ringi の使い方",
@@ -23,5 +29,11 @@ export const commandWords = bilingual(
     failed: "申し訳ありません、うまくいきませんでした。もう一度お試しください。",
     previous: "前へ",
     next: "次へ",
+    cancel: "キャンセル",
+    dismissed: "何も変更していません。",
+    helpMore: "各グループの詳しい説明: ",
+    useSlashCommand: "本人だけに見える返信はスラッシュコマンドでのみ可能です。/ を入力して一覧から選んでください: ",
+    notAsMessage:
+      "メッセージはほかの人が読める場合があるため、実行しませんでした。メッセージを削除し、スレッドの外でスラッシュコマンドを使ってください: ",
   },
 );

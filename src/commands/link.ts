@@ -1,0 +1,109 @@
+import { createHash, randomInt } from "node:crypto";
+import { type Block, textCard } from "../chat/card.ts";
+import type { Answer } from "../chat/listener.ts";
+import { excerpt, reveal } from "../chat/literal.ts";
+import { linkWords } from "../chat/wording/link.ts";
+import { keyOf } from "../runtime/outbox.ts";
+import type { LinkOffer } from "../runtime/people.ts";
+import { platformOf } from "../runtime/runtime.ts";
+import { confirmation, replaceWith, type Topic, tell, type Visit } from "./topic.ts";
+
+/** With nothing that looks like something else. Ten of these make 49 bits. */
+const alphabet = "23456789ABCDEFGHJKMNPQRSTVWXYZ";
+const codeLength = 10;
+const codeMinutes = 10;
+const guessMinutes = 15;
+const allowance = { guesses: 5, windowMs: guessMinutes * 60_000 };
+
+export const linking: Topic = {
+  commands: [
+    {
+      path: ["link"],
+      description: { en: "Link Slack and Discord accounts", ja: "Slack と Discord のアカウントを連携" },
+      argument: {
+        name: "code",
+        required: false,
+        description: { en: "From the other platform", ja: "もう一方で発行したコード" },
+      },
+      isSecret: true,
+      exposed: ({ store }, text) => store.accounts.links.withdraw([text, ...text.split(/\s+/, 10)].map(hashOf)),
+      run: link,
+    },
+    {
+      path: ["unlink"],
+      description: { en: "Undo the link", ja: "連携を解除" },
+      async run({ runtime, account, locale }) {
+        return tell(linkWords(locale)[await runtime.store.accounts.links.unlink(account.id)]);
+      },
+    },
+  ],
+  clicks: { link: (visit, codeHash = "") => confirm(visit, codeHash) },
+};
+
+/** Forgives what copying and typing do to a code. */
+function hashOf(code: string): string {
+  const plain = code.normalize("NFKC").toUpperCase();
+  return createHash("sha256")
+    .update(plain.replace(/[^0-9A-Z]/g, ""))
+    .digest("base64url");
+}
+
+async function link(visit: Visit, code: string): Promise<Answer> {
+  const { runtime, account, locale } = visit;
+  const words = linkWords(locale);
+  if (account.outsider) return tell(words.outsider);
+  if ((await runtime.store.accounts.ofPerson(account.id)).length > 1) return tell(words.taken);
+  return code ? enter(visit, code) : offer(visit);
+}
+
+async function offer({ runtime, platform, account, locale }: Visit): Promise<Answer> {
+  const words = linkWords(locale);
+  const code = Array.from({ length: codeLength }, () => alphabet[randomInt(alphabet.length)]).join("");
+  const { name } = await platform.profile(account);
+  const wish = { account, platform: platform.name, name, locale };
+  await runtime.store.accounts.links.offer(wish, hashOf(code), codeMinutes * 60_000);
+  const blocks: Block[] = [
+    { kind: "text", text: [words.enter, { kind: "code", text: `/ringi link ${code}` }] },
+    { kind: "note", text: words.keepSecret(codeMinutes) },
+  ];
+  return { kind: "private", card: { blocks } };
+}
+
+async function enter(visit: Visit, code: string): Promise<Answer> {
+  const { runtime, platform, account, locale } = visit;
+  const words = linkWords(locale);
+  const by = { account: account.id, platform: platform.name };
+  const guess = await runtime.store.accounts.links.guess(by, hashOf(code), allowance);
+  if (guess.kind === "too-many") return tell(words.tooMany(guessMinutes));
+  if (guess.kind !== "right") return tell(words[guess.kind]);
+  const question: Block[] = [
+    { kind: "text", text: words.question(describe(guess.offer)) },
+    { kind: "text", text: words.warning },
+  ];
+  return confirmation(visit, question, { label: words.confirm, action: `link:${hashOf(code)}`, style: "primary" });
+}
+
+async function confirm(visit: Visit, codeHash: string): Promise<Answer> {
+  const { runtime, account, locale } = visit;
+  const words = linkWords(locale);
+  const result = await runtime.store.accounts.links.confirm(account.id, codeHash);
+  if (result.kind !== "linked") return replaceWith(result.kind === "taken" ? words.taken : words.wrong);
+  tellOfferer(visit, result.offer, codeHash).catch((err: unknown) =>
+    runtime.log.warn({ err }, "An account could not be told that it has been linked"),
+  );
+  return replaceWith(words.linked(describe(result.offer)));
+}
+
+/** So that somebody whose code was used by another person finds out. */
+async function tellOfferer({ runtime, platform, account }: Visit, offer: LinkOffer, codeHash: string): Promise<void> {
+  const theirs = platformOf(runtime, offer.platform);
+  const { name } = await platform.profile(account);
+  const card = textCard(linkWords(offer.locale).linked(describe({ account, platform: platform.name, name })));
+  const key = keyOf({ owner: codeHash, name: "linked" });
+  await theirs.post(await theirs.openDirect(offer.account), { kind: "card", card }, key);
+}
+
+/** Anyone can take any name, so the id is shown too. */
+function describe({ account, platform, name }: LinkOffer): string {
+  return `${reveal(excerpt(name, 80))} (${platform.charAt(0).toUpperCase()}${platform.slice(1)} ${account.user})`;
+}

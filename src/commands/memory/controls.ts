@@ -1,0 +1,96 @@
+import type { Audience } from "../../agent/audience.ts";
+import { type Block, type Button, type Card, textCard } from "../../chat/card.ts";
+import type { Answer, Rejection } from "../../chat/listener.ts";
+import { excerpt } from "../../chat/literal.ts";
+import { memoryWords } from "../../chat/wording/memory.ts";
+import { longestMemory, type Memory } from "../../memory/fact.ts";
+import type { UserMemory } from "../../memory/user-memory.ts";
+import { type FormAnswer, replaceWith, type Topic, tell, type Visit } from "../topic.ts";
+import { audienceName, controlsOf, entry, listCard, memoryCard } from "./cards.ts";
+
+const shownAtHome = 10;
+
+/** An id in an action is looked up among the clicker's own memories, so it is worth nothing to anyone else. */
+export function memoryControls(memory: UserMemory): Topic {
+  const setAudience = (audience: Audience, news: "shared" | "restricted") => {
+    return async (visit: Visit, id = ""): Promise<Answer> =>
+      show(visit, await memory.change(visit.account.id, id, { audience }), memoryWords(visit.locale)[news]);
+  };
+  return {
+    clicks: {
+      async memories(visit, offset) {
+        const card = await listCard(memory, visit, Math.max(0, Number.parseInt(offset ?? "", 10) || 0));
+        // App Home cannot turn pages, so there the list comes as a message.
+        return { kind: visit.thread.channel ? "replace" : "private", card };
+      },
+      memory: async (visit, id = "") => show(visit, await memory.get(visit.account.id, id)),
+      "memory-share": setAudience("channels", "shared"),
+      "memory-restrict": setAudience("direct", "restricted"),
+      async "memory-delete"({ account, locale }, id = "") {
+        const words = memoryWords(locale);
+        const deleted = await memory.delete(account.id, id);
+        const text = deleted ? words.deleted + deleted.text : words.notFound;
+        return { kind: "replace", card: withButton(text, { label: words.showAll, action: "memories:0" }) };
+      },
+      async "memory-clear"({ account, locale }) {
+        await memory.clear(account.id);
+        return replaceWith(memoryWords(locale).cleared);
+      },
+    },
+    forms: { "memory-edit": (visit, id = "") => editForm(memory, visit, id) },
+    submits: { "memory-edit": (visit, values, id = "") => edit(memory, visit, id, String(values.text ?? "").trim()) },
+    home: (visit) => homeSection(memory, visit),
+  };
+}
+
+function show({ locale }: Visit, memory: Memory | undefined, news?: string): Answer {
+  const words = memoryWords(locale);
+  return memory ? { kind: "replace", card: memoryCard(memory, words, news) } : replaceWith(words.notFound);
+}
+
+function withButton(text: string, button: Button): Card {
+  return { blocks: [...textCard(text).blocks, { kind: "buttons", buttons: [button] }] };
+}
+
+async function editForm(memory: UserMemory, { account, locale }: Visit, id: string): Promise<FormAnswer> {
+  const words = memoryWords(locale);
+  const found = await memory.get(account.id, id);
+  if (!found) return tell(words.notFound);
+  const field = { name: "text", label: words.field, optional: false, value: found.text };
+  const form = {
+    action: `memory-edit:${id}`,
+    title: words.editTitle,
+    submitLabel: words.save,
+    note: words.usedIn(audienceName(found.audience, words)),
+    fields: [{ ...field, control: { kind: "long-text" } } as const],
+  };
+  return { kind: "form", form };
+}
+
+async function edit(memory: UserMemory, visit: Visit, id: string, text: string): Promise<Answer | Rejection> {
+  const words = memoryWords(visit.locale);
+  if (text && text.length <= longestMemory) {
+    return show(visit, await memory.change(visit.account.id, id, { text }), words.changed);
+  }
+  const problem = text ? words.tooLong(longestMemory) : words.empty;
+  const again = { label: words.edit, action: `memory-edit:${id}`, opensForm: true };
+  // With what they typed, since a modal that has closed cannot give it back.
+  return { kind: "invalid", errors: { text: problem }, retry: withButton(`${problem}\n${text}`.trim(), again) };
+}
+
+async function homeSection(memory: UserMemory, { account, locale }: Visit): Promise<Block[]> {
+  const words = memoryWords(locale);
+  const [{ total }, isLearning] = await Promise.all([
+    memory.list(account.id, { limit: 1 }),
+    memory.isLearning(account.id),
+  ]);
+  const { memories } = await memory.list(account.id, { offset: Math.max(0, total - shownAtHome) });
+  const blocks: Block[] = [{ kind: "text", text: [{ kind: "strong", text: words.title }] }];
+  if (!isLearning) blocks.push({ kind: "note", text: words.isOff });
+  if (total === 0) blocks.push({ kind: "text", text: words.none });
+  for (const each of memories.reverse()) {
+    blocks.push(entry(each, excerpt(each.text, 300), words), { kind: "buttons", buttons: controlsOf(each, words) });
+  }
+  if (total > shownAtHome) blocks.push({ kind: "buttons", buttons: [{ label: words.showAll, action: "memories:0" }] });
+  return blocks;
+}

@@ -1,0 +1,33 @@
+import { z } from "zod";
+import { RingiError } from "../agent/errors.ts";
+import type { Model } from "../agent/model.ts";
+
+/** A request that stands by itself, with no tools and no history. */
+export interface Errand<Answer> {
+  name: string;
+  instructions: string;
+  answer: z.ZodType<Answer>;
+}
+
+export async function ask<Answer>(
+  model: Model,
+  { name, instructions, answer }: Errand<Answer>,
+  data: object,
+  signal: AbortSignal,
+): Promise<Answer> {
+  const schema = z.toJSONSchema(answer, { io: "input" });
+  // Some providers ignore a response format, so the prompt has the schema too.
+  const system = `${instructions}\n\nAnswer with JSON alone, in this schema: ${JSON.stringify(schema)}`;
+  const messages = [
+    { role: "system", content: system },
+    { role: "user", content: JSON.stringify(data) },
+  ] as const;
+  const output = { kind: "schema", name, schema } as const;
+  const { content } = await model.respond({ messages: [...messages], tools: [], output, signal }, () => {});
+  try {
+    return answer.parse(JSON.parse(content.slice(content.indexOf("{"), content.lastIndexOf("}") + 1)));
+  } catch {
+    // The parser's own error would quote the answer, and so put someone's words in the log.
+    throw new RingiError("invalid_output", `${model.id} gave no valid JSON for ${name}; use a model that can.`);
+  }
+}

@@ -1,0 +1,59 @@
+import { randomBytes } from "node:crypto";
+import { z } from "zod";
+import type { Audience } from "../agent/audience.ts";
+import type { Json } from "../agent/message.ts";
+import { termsOf } from "../search/terms.ts";
+
+export const longestMemory = 1000;
+export const mostMemories = 50_000;
+const mostTopics = 5;
+const longestTopic = 40;
+
+/** The message that a fact was learned from. */
+export interface MemorySource {
+  runId: string;
+  sessionId: string;
+  /** In chat, its thread and message id. */
+  origin?: Json;
+}
+
+export interface Fact {
+  text: string;
+  topics: string[];
+  audience: Audience;
+  /** None for what was written by command or through the library. */
+  source?: MemorySource;
+}
+
+export interface Memory extends Fact {
+  id: string;
+  /** The account whose words it holds. */
+  account: string;
+  updatedAt: Date;
+}
+
+export const textSchema = z.string().trim().min(1).max(longestMemory);
+export const audienceSchema = z.custom<Audience>(
+  (value) => typeof value === "string" && /^(direct|channels|(private|public|shared):.+)$/.test(value),
+  'Expected "direct", "channels" or the audience of another memory',
+);
+
+export function newMemoryId(): string {
+  return randomBytes(5).toString("hex");
+}
+
+/** Topics are only labels, so too many or too long ones are trimmed and never refused. */
+export function tidyTopics(topics: string[] = []): string[] {
+  const trimmed = topics.map((topic) => topic.trim().slice(0, longestTopic).toWellFormed());
+  return [...new Set(trimmed.filter(Boolean))].slice(0, mostTopics);
+}
+
+/** The same for two texts that differ only in case, width, spacing or a full stop. */
+export function fold(text: string): string {
+  const plain = text.normalize("NFKC").toLowerCase().replace(/\s+/g, " ").trim();
+  return plain.replace(/(?<=.)[.!。]$/, "");
+}
+
+export function termsOfFact({ text, topics }: Pick<Fact, "text" | "topics">): string[] {
+  return [...new Set(termsOf([text, ...topics].join("\n")))];
+}
