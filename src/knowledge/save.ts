@@ -7,6 +7,8 @@ import { MOST_CHUNKS, type NewChunk, type Version } from "./store.ts";
 
 /** The text in one write. More would hold the embedded database, and this thread, for too long. */
 export const STEP_BYTES = 200_000;
+/** Japanese has five times as many terms to the byte as English, so these are counted too. */
+const STEP_TERMS = 20_000;
 
 export interface Draft {
   version: Version;
@@ -48,20 +50,22 @@ export async function save(
 
 function* stepsOf(drafts: Draft[]): Generator<Step & { last: { version: Version; done: number } }> {
   let step: Step = { chunks: [], texts: new Map() };
-  let bytes = 0;
+  let [bytes, terms] = [0, 0];
   for (const draft of drafts) {
     const { version, chunks } = draft;
     for (const [index, chunk] of chunks.entries()) {
       const text = indexedText(version.title, chunk);
       const hash = digestOf(text);
-      step.chunks.push({ ...chunk, version: version.id, hash, terms: countTerms(text) });
+      const counts = countTerms(text);
+      step.chunks.push({ ...chunk, version: version.id, hash, terms: counts });
       step.texts.set(hash, text);
       bytes += Buffer.byteLength(chunk.text);
+      terms += counts.size;
       const isLast = draft === drafts.at(-1) && index === chunks.length - 1;
-      if (!isLast && bytes < STEP_BYTES && step.chunks.length < MOST_CHUNKS) continue;
+      if (!isLast && bytes < STEP_BYTES && terms < STEP_TERMS && step.chunks.length < MOST_CHUNKS) continue;
       yield { ...step, last: { version, done: index + 1 } };
       step = { chunks: [], texts: new Map() };
-      bytes = 0;
+      [bytes, terms] = [0, 0];
     }
   }
 }

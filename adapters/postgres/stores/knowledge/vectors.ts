@@ -10,9 +10,11 @@ import { chunksWithVersions, hitColumns, inTurn, lookUp, passes, withoutNulls } 
 const MOST_INDEXED = 4000;
 const MOST_DIMENSIONS = 16_000;
 /** Inserting into HNSW is slow, and the embedded database does nothing else meanwhile. */
-const VECTORS_PER_INSERT = 16;
+const VALUES_PER_INSERT = 4096;
 /** When no more chunks than this pass the filter, comparing them all is quicker than the index, and exact. */
 const FEW_CHUNKS = 1000;
+/** The index is read until this many pass the filter, so the narrower the filter, the further it is searched. */
+const CANDIDATES = 150;
 
 // The wide search keeps recall@10 above 0.95 at 100,000 vectors. Sorting is off because the planner might otherwise
 // read every vector: it does not count the cost of fetching long ones.
@@ -54,7 +56,7 @@ export class PostgresVectors implements VectorStore {
     const space = (await this.#space(model, first.length)) ?? (await this.#createSpace(model, first.length));
     const rows = [...vectors];
     while (rows.length > 0) {
-      const some = rows.splice(0, VECTORS_PER_INSERT);
+      const some = rows.splice(0, Math.min(16, Math.ceil(VALUES_PER_INSERT / space.dimensions)));
       // In order, so that two loads of the same text cannot deadlock.
       await this.#database.query(
         `INSERT INTO ringi.knowledge_vectors (space, hash, embedding)
@@ -70,8 +72,8 @@ export class PostgresVectors implements VectorStore {
     const question = { space, vector: toSql(vector), filter, limit };
     const indexed = (await this.#fewPass(filter)) ? [] : await this.#byIndex(question);
     // An iterative scan gives up in the end, when what passes the filter is all far away.
-    const hits = indexed.length === limit ? indexed : await this.#exactly(question);
-    return bestFirst(hits.map((hit) => withoutNulls({ ...hit, score: hit.score || 0 })));
+    const hits = indexed.length >= limit ? indexed : await this.#exactly(question);
+    return bestFirst(hits.map((hit) => withoutNulls({ ...hit, score: hit.score || 0 }))).slice(0, limit);
   }
 
   async drop(model: string): Promise<void> {
@@ -96,7 +98,7 @@ export class PostgresVectors implements VectorStore {
   }
 
   #byIndex({ space, vector, filter, limit }: Question): Promise<Hit[]> {
-    const params: unknown[] = [vector, limit];
+    const params: unknown[] = [vector, Math.max(limit, CANDIDATES)];
     const text = `
       SELECT hit.*, 1 - (embedding <=> $1::halfvec) AS score FROM ${tableOf(space)} e, LATERAL (
         SELECT ${hitColumns} FROM ${chunksWithVersions} WHERE c.hash = e.hash AND ${passes(filter, params)} LIMIT $2
