@@ -256,7 +256,9 @@ describe("Postgres", () => {
       let hits = 0;
       for (let query = 3.33; query < 140; query += 14) {
         const closeness = ({ point }: { point: number }) => cosine(embedder.at(query), embedder.at(point));
-        const exact = points.filter(({ index }) => quarter.includes(index % 4)).sort((a, b) => closeness(b) - closeness(a));
+        const exact = points
+          .filter(({ index }) => quarter.includes(index % 4))
+          .sort((a, b) => closeness(b) - closeness(a));
         const results = await found(knowledge, String(query), { filter: { quarter } });
         hits += exact.slice(0, 10).filter(({ index }) => results.includes(String(index))).length;
       }
