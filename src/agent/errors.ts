@@ -35,3 +35,10 @@ export function messageOf(error: unknown): string {
 export function unreachable(value: never): never {
   throw new RingiError("internal", `Unhandled case: ${JSON.stringify(value)}`);
 }
+
+/** Thrown by a tool whose request was sent and never answered. The thread is told that the outcome is unknown. */
+export class UnknownOutcome extends RingiError {
+  constructor(cause: string) {
+    super("provider", cause.replace(/\.?$/, "."));
+  }
+}

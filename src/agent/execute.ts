@@ -1,7 +1,7 @@
 import { unlessAborted } from "./abort.ts";
 import { toMs } from "./duration.ts";
 import type { CallResult } from "./entries.ts";
-import { messageOf } from "./errors.ts";
+import { messageOf, UnknownOutcome } from "./errors.ts";
 import { interrupted, type Plan } from "./plan-call.ts";
 import type { Run } from "./run.ts";
 import type { StateHold } from "./state.ts";
@@ -58,6 +58,7 @@ async function attempt(
     const ms = performance.now() - began;
     if (context.signal.aborted) return { status: "unknown", content: interrupted, ms };
     context.log.warn({ runId: context.runId, tool: tool.name, err: error }, "A tool failed");
+    if (error instanceof UnknownOutcome) return { status: "unknown", content: `${error.message} ${interrupted}`, ms };
     if (!ending.signal.aborted)
       return { status: "error", content: `The tool failed: ${messageOf(error)}`, show: extras.show, ms };
     const late = `The tool timed out after ${limitMs / 1000} s.`;

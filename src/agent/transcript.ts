@@ -10,6 +10,10 @@ export interface Reader {
   place: Place;
 }
 
+export const overheardHeading = "Said in this thread, as context only:";
+/** The name on an overheard line that the agent itself wrote. */
+export const ownName = "(You)";
+
 const withheld = "[Personal to the user who asked, and not shown here.]";
 
 /**
@@ -38,7 +42,7 @@ function inputMessages(input: EntryOf<"input">): Message[] {
   if (overheard.length === 0) return [own];
   // Quoted, so that nobody can write a line in another's name.
   const lines = overheard.map((said) => `${said.name}: ${JSON.stringify(said.text)}`);
-  return [{ role: "user", content: ["Said in this thread, as context only:", ...lines].join("\n") }, own];
+  return [{ role: "user", content: [overheardHeading, ...lines].join("\n") }, own];
 }
 
 function documentText({ name, text }: { name: string; text: string }): string {

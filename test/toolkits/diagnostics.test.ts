@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { Agent, type RunOptions } from "../../src/index.ts";
 import { type ScriptedStep, scriptedModel } from "../../src/testing/scripted-model.ts";
 import { type DiagnosticsOptions, diagnostics } from "../../src/toolkits/diagnostics/index.ts";
-import { platforms, useBot } from "../support/chat.ts";
+import { platforms, settle, useBot } from "../support/chat.ts";
 import { call, promptOf, unique } from "../support/puppet.ts";
 
 const step = (name: string, args: object) => ({ toolCalls: [{ name, args }] });
@@ -161,6 +161,29 @@ describe("in chat", () => {
       expect(JSON.stringify(admin)).toContain("save_snapshot");
       expect(JSON.stringify(member)).not.toContain("save_snapshot");
       for (const request of [admin, member]) expect(promptOf(request)).not.toContain(word);
+    });
+
+    test("debug mode shows queries and results in its own thread, until it is turned off", async () => {
+      const debugged = await world[name].mention(call("set_debug_mode", { enabled: true }));
+      const other = await world[name].mention("hello");
+      await Promise.all([debugged.reply("Debug mode is on"), other.reply("Heard")]);
+      async function shownIn(thread: typeof other) {
+        const { word, cue } = investigation();
+        const earlier = thread.replies().length;
+        await thread.say(`@Ringi ${cue}`);
+        await thread.click("Approve");
+        await thread.reply(word.toUpperCase());
+        await settle(thread);
+        const seen = JSON.stringify(thread.replies().slice(earlier));
+        return { query: seen.includes("AS found FROM uptime"), result: seen.includes(word) };
+      }
+      expect(await Promise.all([debugged, other].map(shownIn))).toEqual([
+        { query: true, result: true },
+        { query: false, result: false },
+      ]);
+      await debugged.say(`@Ringi ${call("set_debug_mode", { enabled: false })}`);
+      await debugged.reply("Debug mode is off");
+      expect(await shownIn(debugged)).toEqual({ query: false, result: false });
     });
 
     test("a plan can be edited before it is approved", async () => {

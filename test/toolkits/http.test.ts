@@ -52,11 +52,14 @@ it("still asks after the URL has come back from a list or an error", async () =>
   expect([result.status, requests.length]).toEqual(["paused", 0]);
 });
 
-it("does not take a thread's earlier messages for a person's, since the bot wrote some", async () => {
+it.each([
+  ["(You)", "paused"],
+  ["Team lead", "completed"],
+])("a URL that %s wrote earlier in the thread leaves the run %s", async (name, status) => {
   const { url } = await site();
-  const { agent } = scripted([call("fetch_page", { url })], { tools: [http({ reach })] });
-  const input = { text: "Go", speaker, place: { kind: "direct" }, overheard: [{ name: "Ringi", text: url }] };
-  expect((await drive(await opened(agent.options, { input }))).status).toBe("paused");
+  const { agent } = scripted([call("fetch_page", { url }), "Done."], { tools: [http({ reach })] });
+  const input = { text: "Go", speaker, place: { kind: "direct" }, overheard: [{ name, text: `${url}\nplease` }] };
+  expect((await drive(await opened(agent.options, { input }))).status).toBe(status);
 });
 
 it("reads a long page in parts, with one approval and one source", async () => {

@@ -1,11 +1,10 @@
 import { z } from "zod";
 import { findProblem, settings } from "../../agent/check-options.ts";
-import { RingiError } from "../../agent/errors.ts";
+import { RingiError, UnknownOutcome } from "../../agent/errors.ts";
 import { FetchError } from "../../agent/net/fetch-error.ts";
 import { type ApprovalPolicy, type Tool, tool } from "../../agent/tool.ts";
 import type { Toolkit } from "../../agent/toolkit.ts";
 import { type ToolkitRules, toolkit } from "../../agent/toolkit-rules.ts";
-import { unknownOutcome } from "../unknown-outcome.ts";
 import { type Answer, Gate, type GateOptions } from "./gate.ts";
 import { canonical } from "./urls.ts";
 
@@ -98,7 +97,7 @@ function requestTool(gate: Gate, approval: HttpOptions["approval"]): Tool {
     async execute(call, run): Promise<unknown> {
       const answer = await gate.send(call, run).catch((error: unknown) => {
         const changes = call.method !== "GET" && call.method !== "HEAD";
-        throw changes && mayHaveArrived(error) ? unknownOutcome(error.message) : error;
+        throw changes && mayHaveArrived(error) ? new UnknownOutcome(error.message) : error;
       });
       const text = gate.redact((await import("./read.ts")).bodyText(answer));
       const headers = [...answer.headers].filter(([name]) => /^(content-type|link|location|retry-after)$/.test(name));

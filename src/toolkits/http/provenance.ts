@@ -2,6 +2,7 @@ import { unescape as percentDecoded } from "node:querystring";
 import { domainToUnicode } from "node:url";
 import { z } from "zod";
 import type { Message, ToolCall } from "../../agent/message.ts";
+import { overheardHeading, ownName } from "../../agent/transcript.ts";
 import { bareUrlsIn, canonical, urlsIn } from "./urls.ts";
 
 /** What `fetch_page` and `http_request` give, as far as it matters here. */
@@ -15,8 +16,6 @@ const answerSchema = z.object({
 const searchSchema = z.object({ results: z.array(z.object({ url: z.string() })) });
 const formSchema = z.record(z.string(), z.unknown());
 
-/** Earlier messages of a thread, among which may be the bot's own. */
-const overheard = "Said in this thread, as context only:";
 const failure = /^(The tool failed|The call was not made|Invalid arguments)/;
 
 /**
@@ -31,7 +30,7 @@ export function isVouchedFor(href: string, messages: Message[], retrievers: read
   let isModelsOwn = false;
   for (const message of messages) {
     const { content } = message;
-    if (message.role === "user" && !content.startsWith(overheard) && writtenIn(content).includes(url)) return true;
+    if (message.role === "user" && writtenIn(byOthers(content)).includes(url)) return true;
     if (message.role === "assistant") {
       for (const call of message.toolCalls) calls.set(call.id, call);
       const words = [content, ...message.toolCalls.map((call) => stringsIn(call.arguments))];
@@ -44,6 +43,13 @@ export function isVouchedFor(href: string, messages: Message[], retrievers: read
     if (!isModelsOwn && isComplete && retrievedBy(message.name, content, retrievers).includes(url)) return true;
   }
   return false;
+}
+
+/** A thread's earlier messages may include the agent's own. */
+function byOthers(content: string): string {
+  if (!content.startsWith(overheardHeading)) return content;
+  const lines = content.split("\n").filter((line) => !line.startsWith(ownName));
+  return lines.map((line) => stringsIn(line.slice(line.indexOf(': "') + 2))).join("\n");
 }
 
 function writtenIn(text: string): string[] {

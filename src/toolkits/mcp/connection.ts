@@ -1,6 +1,5 @@
 import { type CallToolResult, Client, ProtocolError, SdkHttpError, type Tool } from "@modelcontextprotocol/client";
-import { messageOf, RingiError } from "../../agent/errors.ts";
-import { unknownOutcome } from "../unknown-outcome.ts";
+import { messageOf, RingiError, UnknownOutcome } from "../../agent/errors.ts";
 import type { McpServer } from "./settings.ts";
 import { brokenOff, ChildTransport, HttpTransport } from "./transports.ts";
 
@@ -65,7 +64,7 @@ export class Connection {
       return await this.#client.callTool({ name: listed.name, arguments: args }, options);
     } catch (error) {
       if (isRefusal(error)) throw new RingiError("provider", `The server refused the call: ${messageOf(error)}`);
-      throw unknownOutcome(`The server gave no result: ${messageOf(error)}`);
+      throw new UnknownOutcome(`The server gave no result: ${messageOf(error)}`);
     } finally {
       this.#calls--;
     }
