@@ -2,6 +2,7 @@ import { checkDiscord } from "../../../adapters/discord/setup.ts";
 import { locationFrom } from "../../../adapters/postgres/index.ts";
 import type { Check } from "../../../adapters/slack/check.ts";
 import type { Agent } from "../../agent/agent.ts";
+import { checkOptions } from "../../agent/check-options.ts";
 import { messageOf, RingiError } from "../../agent/errors.ts";
 import { silentLog } from "../../agent/log.ts";
 import { forTerminal } from "../../agent/printer.ts";
@@ -80,6 +81,7 @@ function checkNode(): string {
 
 async function countTools({ options }: Agent): Promise<number> {
   try {
+    checkOptions(options);
     const tools = await toolsOf(options);
     checkApprovers([...tools.values()]);
     return tools.size;
