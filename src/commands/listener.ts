@@ -19,7 +19,7 @@ const dismissal: Topic = { clicks: { dismiss: async ({ locale }) => replaceWith(
 export function listenTo(runtime: Runtime, platform: Platform): Promise<void> {
   const topics = [...topicsOf(runtime), dismissal];
   const commands = withHelp(topics.flatMap((topic) => topic.commands ?? []));
-  const inbox = new Inbox(runtime.store.inbox, platform.queue);
+  const inbox = new Inbox(runtime.store.inbox, platform.queue, runtime.settings);
   const reception = new Reception(runtime, platform);
   const typed = new TypedCommands(runtime, platform, commands, (from, work) => reception.serve(from, work));
   announceLessons(runtime, platform);

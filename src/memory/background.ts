@@ -6,6 +6,7 @@ const concurrency = 4;
 const mostAttempts = 6;
 const firstRetryMs = 500;
 const leaseMs = 30_000;
+const firstSweepMs = 1000;
 const sweepMs = 15_000;
 const jobMs = 10 * 60_000;
 
@@ -39,7 +40,8 @@ export class Background {
   /** From now on, also looks for jobs that other processes have left. */
   keepWatch(): void {
     this.#sweeper ??= setInterval(() => this.#wake(), sweepMs).unref();
-    this.#wake();
+    // Not at once: if the database cannot be opened, the start should be the one to say so.
+    setTimeout(() => this.#wake(), firstSweepMs).unref();
   }
 
   /** Resolves once no job is due or running here. */

@@ -13,6 +13,7 @@ import { call, promptOf, unique } from "../support/puppet.ts";
 
 const paid: string[] = [];
 const extract = scriptedModel(({ messages }) => {
+  if (messages[1].content.includes("stalls")) return new Promise(() => {});
   const [text] = /hobby\d+z/.exec(JSON.parse(messages[1].content).message) ?? [];
   return JSON.stringify({ changes: text ? [{ action: "add", text }] : [] });
 });
@@ -38,6 +39,8 @@ beforeAll(() => {
 });
 afterAll(() => database.close());
 beforeEach(async () => {
+  // A restart of an embedded bot breaks its guests' connections.
+  await expect.poll(() => database.healthy()).toBe(true);
   await database.query(`DELETE FROM ringi.memories; DELETE FROM ringi.learning; DELETE FROM ringi.links;
     DELETE FROM ringi.link_guesses; UPDATE ringi.accounts SET user_id = id`);
 });
@@ -318,6 +321,30 @@ test("a typed /usage on Slack tells of its thread", async () => {
   await thread.reply("Heard");
   const usage = await bot.slack.privately("developer", () => thread.say("@Ringi /usage"));
   expect(usage.text).toMatch(/this thread.*Total: 15/s);
+});
+
+test("an outsider's typed command is turned away", async () => {
+  const { standIn } = bot.slack;
+  await bot.slack.mention("/usage", { as: "outsider", channel: "shared" });
+  const whispers = () => JSON.stringify(standIn.calls.filter(({ name }) => name === "chat.postEphemeral"));
+  await expect.poll(whispers).toContain("I only work for people in the organisation");
+});
+
+test("extraction that a restart cuts short is done by the next process", async () => {
+  const hobby = unique("hobby");
+  await bot.slack.direct(`${hobby} stalls`);
+  await expect.poll(() => JSON.stringify(extract.requests.at(-1).messages)).toContain(hobby);
+  const next = scriptedModel([JSON.stringify({ changes: [{ action: "add", text: hobby }] })]);
+  await bot.deploy({ memory: userMemory({ extract: next }) });
+  await expect.poll(() => listed(bot.slack), { interval: 200 }).toContain(hobby);
+});
+
+test("an agent without memory can still link, forget and count", async () => {
+  await bot.deploy({});
+  await link(bot.discord, bot.slack, "lead");
+  expect((await bot.slack.command("usage")).text).toContain("Total:");
+  expect((await bot.slack.command("summary")).text).toContain("keeps no summaries");
+  expect((await press(bot.slack, await bot.slack.command("forget-me"), "Forget me")).text).toContain("forgotten you");
 });
 
 test.each([

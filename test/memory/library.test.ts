@@ -1,3 +1,5 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { Database } from "../../adapters/postgres/database.ts";
 import { PostgresStore } from "../../adapters/postgres/index.ts";
@@ -298,6 +300,17 @@ describe("on Postgres alone", () => {
     expect(system()).toContain("by the window");
     expect(estimateTokens(system().slice(system().indexOf("- ")))).toBeLessThanOrEqual(2000);
   });
+});
+
+test("jobs that wait to be tried again keep no script alive", async () => {
+  const script = `
+    import { Agent, userMemory } from "ringi";
+    import { scriptedModel } from "ringi/testing";
+    const extract = scriptedModel(() => new Error("down"));
+    await new Agent({ model: scriptedModel(["Hi"]), memory: userMemory({ extract }) }).run("I sing");
+    process.on("exit", () => console.log(extract.requests.length));`;
+  const { stdout } = await promisify(execFile)(process.execPath, ["--input-type=module", "-e", script]);
+  expect(stdout.trim()).toBe("1");
 });
 
 test("a misspelt or mistyped option is refused", () => {

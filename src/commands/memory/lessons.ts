@@ -1,6 +1,6 @@
 import type { Card } from "../../chat/card.ts";
 import type { Platform } from "../../chat/platform.ts";
-import { memoryWords } from "../../chat/wording/memory.ts";
+import { replyWords } from "../../chat/wording/replies.ts";
 import { keyOf } from "../../runtime/outbox.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { originSchema } from "../../runtime/task.ts";
@@ -11,7 +11,7 @@ export function announceLessons(runtime: Runtime, platform: Platform): void {
   memoryOf(runtime)?.onLearned(async ({ runId, origin, locale }) => {
     const { thread, requester } = originSchema.safeParse(origin).data ?? {};
     if (!requester || thread?.platform !== platform.name) return;
-    const card: Card = { blocks: [{ kind: "note", text: memoryWords(locale).learned }] };
+    const card: Card = { blocks: [{ kind: "note", text: replyWords(locale).notes["memory-updated"] }] };
     if (platform.whisper) await platform.whisper(thread, requester, card);
     else await platform.post(thread, { kind: "card", card }, keyOf({ owner: runId, name: "learned" }));
   });
