@@ -8,14 +8,14 @@ import { handbook } from "../sandbox/handbook.ts";
 import { Recorder } from "../sandbox/recorder.ts";
 import { blankOf } from "../sandbox/rules/blank.ts";
 import { ruleModel } from "../sandbox/rules/model.ts";
-import type { OfferedTool, Setup } from "../sandbox/web/protocol.ts";
+import type { Setup } from "../sandbox/web/protocol.ts";
 import { type Backstage, refuseIntruders, servePage } from "../sandbox/web/server.ts";
 import type { BotOptions } from "./config.ts";
 import { readEnvironment } from "./environment.ts";
 import { sandboxLocation } from "./sandbox-data.ts";
 import { usableModel } from "./sandbox-model.ts";
 import { forgetThreads, runBehind } from "./sandbox-records.ts";
-import { startStandIns } from "./stand-ins.ts";
+import { type StandIns, startStandIns } from "./stand-ins.ts";
 import type { Venue } from "./venue.ts";
 
 const loopback = "127.0.0.1";
@@ -31,6 +31,11 @@ export async function sandboxVenue(options: BotOptions, isDefaultBot: boolean, l
   // Somebody's own knowledge base may live in their real database, so no samples go there.
   const library = isDefaultBot && agent.knowledge instanceof KnowledgeBase ? agent.knowledge : undefined;
   const standIns = await startStandIns({ rateLimits: false });
+  const facts = { model: model?.id, hasHandbook: library !== undefined };
+  let setOpen = (): void => {};
+  const opened = new Promise<void>((resolve) => {
+    setOpen = resolve;
+  });
   return {
     // A real approvals channel does not exist here.
     options: { ...options, approvalsChannel: undefined },
@@ -44,25 +49,17 @@ export async function sandboxVenue(options: BotOptions, isDefaultBot: boolean, l
       const loading = library && loadHandbook(library, log);
       // With a model, its embedder may take any time.
       if (!model) await loading;
+      setOpen();
     },
     routes(bot, database) {
-      const backstage: Backstage = {
-        standIns,
-        setup: async () => ({
-          model: model?.id,
-          tools: await offeredTools(agent),
-          hasHandbook: library !== undefined,
-          commands: standIns.discord
-            .commands()
-            .flatMap(({ options = [] }) => options.flatMap((each) => leavesOf(each))),
-        }),
-        async inspect(messageId) {
-          const runId = await runBehind(database, messageId);
-          const run = runId && (await bot.runtime.store.sessions.run(runId));
-          return run ? recorder.inspect(run) : undefined;
-        },
+      const inspect: Backstage["inspect"] = async (messageId) => {
+        const runId = await runBehind(database, messageId);
+        const run = runId && (await bot.runtime.store.sessions.run(runId));
+        return run ? recorder.inspect(run) : undefined;
       };
-      return [(request, response, path) => servePage(backstage, request, response, path)];
+      const backstage = { standIns, inspect, setup: async () => ({ ...facts, ...(await offerOf(agent, standIns)) }) };
+      // A page that was left open comes back early, and must not find the bot half started.
+      return [(request, response, path) => opened.then(() => servePage(backstage, request, response, path))];
     },
     announce: (url) => void process.stdout.write(greeting(url, model?.id, process.env.HOST?.trim())),
     close: standIns.close,
@@ -75,9 +72,12 @@ async function loadHandbook(library: KnowledgeBase, log: Log): Promise<void> {
   if (failure) log.warn({ err: failure.error }, "The sample handbook did not load");
 }
 
-async function offeredTools(agent: AgentOptions): Promise<OfferedTool[]> {
+async function offerOf(agent: AgentOptions, { discord }: StandIns): Promise<Pick<Setup, "tools" | "commands">> {
   const definitions = [...(await toolsOf(agent)).values()].map(definitionOf);
-  return definitions.map(({ parameters, ...tool }) => ({ ...tool, template: JSON.stringify(blankOf(parameters)) }));
+  return {
+    tools: definitions.map(({ parameters, ...tool }) => ({ ...tool, template: JSON.stringify(blankOf(parameters)) })),
+    commands: discord.commands().flatMap(({ options = [] }) => options.flatMap((each) => leavesOf(each))),
+  };
 }
 
 /** Slack is told only of `/ringi`, so both platforms complete from what the bot has registered with Discord. */

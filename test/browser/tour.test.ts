@@ -42,8 +42,8 @@ describe.each(["slack", "discord"])("on %s", (platform) => {
     await dialog.getByLabel("Friday").check();
     await dialog.locator("[type=submit]").click();
     // Discord closes every modal that is submitted, so there the errors come in a private reply.
-    const complaint = platform === "slack" ? dialog.getByRole("alert") : page.locator("[data-private=true]").last();
-    await shows(complaint, /whole number/);
+    const complaint = page.locator(platform === "slack" ? ".field:has([role=alert])" : "[data-private=true]").last();
+    await shows(complaint, /Number of people:?\s+\S/);
     await snap(`${platform}-form-dark`);
     if (platform === "discord") await complaint.locator(".button").first().click();
     expect(await dialog.getByLabel("Restaurant").inputValue()).toBe("Noodle bar");

@@ -1,6 +1,8 @@
 import { useEffect, useState } from "preact/hooks";
 import type { Action, Inspection, Setup, Upload, View, Viewer } from "../web/protocol.ts";
 
+const retryMs = 1000;
+
 export function urlOf(endpoint: string, { platform, as }: Viewer, more: Record<string, string> = {}): string {
   return `api/${endpoint}?${new URLSearchParams({ platform, as, ...more })}`;
 }
@@ -47,15 +49,29 @@ export function useFeed({ platform, as }: Viewer): Feed {
   const [setup, setSetup] = useState<Setup>();
   const [isOffline, setOffline] = useState(false);
   useEffect(() => {
-    const events = new EventSource(url);
-    events.onmessage = ({ data }) => setLatest({ url, view: JSON.parse(data) });
-    events.onerror = () => setOffline(true);
-    events.onopen = () => {
-      setOffline(false);
-      // A restart may have brought another config or model.
-      call<Setup>(urlOf("setup", { platform, as })).then(setSetup, () => setOffline(true));
+    let events: EventSource;
+    let retry: number | undefined;
+    const reconnect = (): void => {
+      // The browser would give up for good at the 404 of a sandbox that is still starting.
+      events.close();
+      setOffline(true);
+      retry = setTimeout(connect, retryMs);
     };
-    return () => events.close();
+    const connect = (): void => {
+      events = new EventSource(url);
+      events.onmessage = ({ data }) => setLatest({ url, view: JSON.parse(data) });
+      events.onerror = reconnect;
+      events.onopen = () => {
+        setOffline(false);
+        // A restart may have brought another config or model.
+        call<Setup>(urlOf("setup", { platform, as })).then(setSetup, console.error);
+      };
+    };
+    connect();
+    return () => {
+      events.close();
+      clearTimeout(retry);
+    };
   }, [url, platform, as]);
   return { view: latest?.url === url ? latest.view : undefined, setup, isOffline };
 }

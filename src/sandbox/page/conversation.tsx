@@ -67,8 +67,8 @@ function Thread({ root, replies }: { root: ShownMessage; replies: ShownMessage[]
     <div class="thread" data-writing={thread === root.id}>
       <Message message={root} />
       <div class="replies">
-        {replies.map((reply) => (
-          <Message key={reply.id} message={reply} />
+        {replies.map((reply, index) => (
+          <Message key={reply.id} message={reply} previous={replies[index - 1]} />
         ))}
         {isWorking && (
           <div class="working">

@@ -10,12 +10,26 @@ export function isAnswer({ author, privateTo }: ShownMessage): boolean {
   return author === "bot" && !privateTo;
 }
 
-export function Message({ message }: { message: ShownMessage }): VNode {
+/** As in a real client, what follows at once from the same author goes without a heading. */
+function continues(message: ShownMessage, previous: ShownMessage | undefined): boolean {
+  if (previous?.author !== message.author || previous.privateTo || message.privateTo) return false;
+  return (
+    message.at - previous.at < 5000 && previous.controls.length + message.controls.length + message.tasks.length === 0
+  );
+}
+
+export function Message({ message, previous }: { message: ShownMessage; previous?: ShownMessage }): VNode {
   const { words, language, panel, show } = useWorkspace();
   const { id, author, privateTo, streaming } = message;
   const time = new Date(message.at).toLocaleTimeString(language, { timeStyle: "short" });
   return (
-    <article class="message" id={id} data-author={author} data-private={Boolean(privateTo)} aria-busy={streaming}>
+    <article
+      class="message"
+      id={id}
+      data-continues={continues(message, previous)}
+      data-private={Boolean(privateTo)}
+      aria-busy={streaming}
+    >
       <Avatar of={author} />
       <div class="body">
         <header>

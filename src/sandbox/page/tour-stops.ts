@@ -15,23 +15,23 @@ const tourWords = bilingual(
   {
     approval: {
       title: "It asks before it acts",
-      about: "A new note needs an admin's approval. Try Approve yourself first.",
+      about: "Only an admin can approve a new note.",
     },
     addNote: "Add a note to the knowledge base: The guest Wi-Fi network is called Harbour.",
     becomeLead: "Become the team lead, then press Approve",
     findNote: "What is the guest Wi-Fi network called?",
     form: { title: "It asks for what it lacks", about: "Press Fill in. Try 2.5 people to see the form checked." },
     askForm: "Give me a form to plan a team lunch.",
-    memory: { title: "It keeps a secret", about: "What you say in private never reaches a prompt in a channel." },
+    memory: { title: "It keeps a secret", about: "Private words never reach a channel's prompt." },
     remember: "Remember that I am allergic to peanuts.",
     recall: "What do you remember about me?",
-    knowledge: { title: "It cites its sources", about: "A sample handbook is loaded. Press Inspect on the answer." },
+    knowledge: { title: "It cites its sources", about: "Ask the sample handbook, then press Inspect." },
     askHandbook: "How much can I spend on a hotel?",
   },
   {
     approval: {
       title: "実行する前に確認します",
-      about: "メモの追加には管理者の承認が必要です。まず自分で「承認」を押してみてください。",
+      about: "メモの追加を承認できるのは管理者だけです。",
     },
     addNote: "ナレッジに追加して: 来客用の Wi-Fi の名前は「みなと」です。",
     becomeLead: "Team lead に切り替えて、承認する",

@@ -7,6 +7,7 @@ import { useWorkspace } from "./workspace.ts";
 export function Tour(): VNode {
   const { setup, language, at, words, go, act } = useWorkspace();
   const [taken, setTaken] = useState<string[]>([]);
+  const stops = setup ? stopsFor(language, setup) : [];
 
   async function take(key: string, step: Step): Promise<void> {
     if (step.kind === "become") go({ as: step.as, place: "general" });
@@ -21,30 +22,28 @@ export function Tour(): VNode {
 
   return (
     <div class="scroller tour">
-      {setup &&
-        stopsFor(language, setup).map(({ icon, title, about, steps }) => (
-          <section key={icon} aria-label={title}>
-            <h3>
-              <Icon name={icon} />
-              {title}
-            </h3>
-            <p>{about}</p>
-            {steps.map((step, index) => {
-              const key = `${at.platform}/${icon}/${index}`;
-              return (
-                <button key={key} type="button" class="step" onClick={() => take(key, step)}>
-                  <span class="number" data-taken={taken.includes(key)}>
-                    {taken.includes(key) ? <Icon name="done" /> : index + 1}
-                  </span>
-                  <span>
-                    {step.text}
-                    {step.kind === "say" && <small>{words.sentIn[step.channel]}</small>}
-                  </span>
-                </button>
-              );
-            })}
-          </section>
-        ))}
+      {stops.length > 0 && <p class="hint">{words.tourHint}</p>}
+      {stops.map(({ icon, title, about, steps }) => (
+        <section key={icon} aria-label={title}>
+          <h3>
+            <Icon name={icon} />
+            {title}
+          </h3>
+          <p>{about}</p>
+          {steps.map((step, index) => {
+            const key = `${at.platform}/${icon}/${index}`;
+            return (
+              <button key={key} type="button" class="step" onClick={() => take(key, step)}>
+                <span class="number" data-taken={taken.includes(key)}>
+                  {taken.includes(key) ? <Icon name="done" /> : index + 1}
+                </span>
+                <span>{step.text}</span>
+                {step.kind === "say" && <small>{words.sentIn[step.channel]}</small>}
+              </button>
+            );
+          })}
+        </section>
+      ))}
       <Tools />
     </div>
   );

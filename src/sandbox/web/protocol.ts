@@ -43,7 +43,7 @@ export interface View {
   names: Record<string, string>;
 }
 
-export interface OfferedTool {
+interface OfferedTool {
   name: string;
   description: string;
   /** JSON with a blank for each required argument. */

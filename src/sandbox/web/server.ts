@@ -118,7 +118,7 @@ function streamView({ response, standIn, as }: Exchange): void {
     clearInterval(recheck);
     clearTimeout(due);
   });
-  response.writeHead(200, { "content-type": "text/event-stream" }).write("retry: 1000\n\n");
+  response.writeHead(200, { "content-type": "text/event-stream" });
   send();
 }
 
