@@ -29,9 +29,26 @@ export async function settleArgs(schema: z.ZodObject, given: Args): Promise<Chec
   const first = await checkArgs(schema, given);
   if (first.kind === "invalid") return first;
   const filled: Args = JSON.parse(toJson(first.value));
-  const second = await checkArgs(schema, filled);
-  // Where a transform would apply twice, the input is the only form that can be stored.
+  const args: Args = {};
+  for (const [name, value] of Object.entries(filled)) {
+    // Where a transform would apply twice, only the input can be stored, with its own defaults if possible.
+    const forms = [value, withDefaults(given[name], value)];
+    const trials = await Promise.all(forms.map((form) => schema.safeParseAsync({ ...given, [name]: form })));
+    const faithful = trials.findIndex(({ data }) => data && toJson(data[name]) === toJson(value));
+    const form = faithful < 0 ? given[name] : forms[faithful];
+    if (form !== undefined) args[name] = form;
+  }
+  const second = await checkArgs(schema, args);
   return second.kind === "valid" && toJson(second.value) === toJson(first.value) ? second : first;
+}
+
+/** The input in the output's shape: with the keys that parsing added, and without those that it dropped. */
+function withDefaults(input: Json | undefined, output: Json): Json {
+  if (Array.isArray(input) && Array.isArray(output))
+    return input.map((item, at) => withDefaults(item, output[at] ?? null));
+  const [from, to] = [input, output].map((value) => argsSchema.safeParse(value).data);
+  if (!from || !to) return input === undefined ? output : input;
+  return Object.fromEntries(Object.entries(to).map(([key, value]) => [key, withDefaults(from[key], value)]));
 }
 
 function invalid(error: z.ZodError): Checked {

@@ -20,7 +20,7 @@ import { callLimitOf } from "./options.ts";
 import type { Outcome, Pause } from "./pause.ts";
 import { type CallProgress, callsOf } from "./progress.ts";
 import type { Run } from "./run.ts";
-import type { ApprovalPolicy, Tool } from "./tool.ts";
+import { type Tool, termsOf } from "./tool.ts";
 
 export type Plan =
   | { kind: "finish"; result: CallResult }
@@ -79,7 +79,14 @@ async function planWith(tool: Tool, progress: CallProgress, run: Run): Promise<P
     const replaces = outcome?.kind === "edited" ? progress.pause?.id : undefined;
     const preview = String((await policy.preview?.(value, run.context)) ?? "");
     const extras = { ...(replaces && { replaces }), ...(preview && { preview }) };
-    return wait({ ...about(policy.expiresIn), ...approvalTerms(tool, policy), ...extras });
+    return wait({
+      ...about(policy.expiresIn),
+      kind: "approval",
+      schema: schemaOf(tool),
+      votes: [],
+      ...termsOf(policy),
+      ...extras,
+    });
   }
   const { external } = tool;
   if (external) return wait({ kind: "external", ...about(external === true ? undefined : external.expiresIn) });
@@ -111,14 +118,6 @@ function pauseBasics(tool: Tool, callId: string, args: Args, expiresIn: Duration
     expiresAt: new Date(Date.now() + toMs(expiresIn, "expiresIn")).toISOString(),
     fingerprint: fingerprintOf(tool),
   };
-}
-
-function approvalTerms(
-  tool: Tool,
-  policy: ApprovalPolicy,
-): Omit<Extract<Pause, { kind: "approval" }>, keyof PauseBasics> {
-  const { approvers = ["requester"], quorum = 1, excludeRequester = false } = policy;
-  return { kind: "approval", schema: schemaOf(tool), approvers, quorum, excludeRequester, votes: [] };
 }
 
 export const interrupted =

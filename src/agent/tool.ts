@@ -24,6 +24,13 @@ export interface ApprovalPolicy<Args = unknown> {
   preview?(args: Args, run: RunContext): string | Promise<string>;
 }
 
+export function termsOf(
+  policy: ApprovalPolicy,
+): Required<Pick<ApprovalPolicy, "approvers" | "quorum" | "excludeRequester">> {
+  const { approvers = ["requester"], quorum = 1, excludeRequester = false } = policy;
+  return { approvers, quorum, excludeRequester };
+}
+
 export interface ToolContext<S extends State = State> extends RunContext<S> {
   /** The same on every attempt at this call. Pass it to an API that takes one. */
   readonly idempotencyKey: string;
@@ -134,7 +141,7 @@ function findStrayKey(given: object, known: Set<string>): string | undefined {
 function findPolicyProblem(name: string, policy: ApprovalPolicy): string | undefined {
   const stray = findStrayKey(policy, policyKeys);
   if (stray) return `approval has an ${stray}`;
-  const { approvers = ["requester"], quorum = 1, excludeRequester, expiresIn } = policy;
+  const [{ approvers, quorum, excludeRequester }, { expiresIn }] = [termsOf(policy), policy];
   if (expiresIn !== undefined) toMs(expiresIn, `approval.expiresIn of ${name}`);
   if (!Number.isInteger(quorum) || quorum < 1) return "approval.quorum must be a whole number from 1";
   if (!Array.isArray(approvers)) return 'approval.approvers must be a list, such as ["slack:U123"]';

@@ -1,7 +1,7 @@
 import { type Args, checkArgs, fingerprintOf, type Issue, settleArgs, toJson } from "./arguments.ts";
 import { unreachable } from "./errors.ts";
 import { type Approval, hasExpired, type Outcome, type Pause, type Voter } from "./pause.ts";
-import type { Tool } from "./tool.ts";
+import { type Tool, termsOf } from "./tool.ts";
 
 export type Action =
   | { kind: "approve" }
@@ -43,7 +43,14 @@ const actionsFor: Record<Pause["kind"], Action["kind"][]> = {
   external: ["result", "cancel"],
 };
 
-export function findRefusal({ pause, requester }: Case, action: Action["kind"], decider: Decider): Refusal | undefined {
+/** A request is held to its tool's policy as that is now, so a deploy can take an approver's right away. */
+export function underPresentPolicy({ pause, tool }: Case): Pause {
+  if (pause.kind !== "approval" || !tool?.approval) return pause;
+  return { ...pause, ...termsOf(tool.approval === true ? {} : tool.approval) };
+}
+
+export function findRefusal(matter: Case, action: Action["kind"], decider: Decider): Refusal | undefined {
+  const [pause, { requester }] = [underPresentPolicy(matter), matter];
   if (!actionsFor[pause.kind].includes(action)) return "wrong-action";
   // The host program answers for external calls, and has been authenticated by whoever calls this.
   if (action === "result") return undefined;
@@ -59,7 +66,7 @@ export function findRefusal({ pause, requester }: Case, action: Action["kind"], 
 
 /** The rules for every pause, in the library and in chat alike. Storing the verdict is the caller's job. */
 export async function judge(matter: Case, action: Action, decider: Decider): Promise<Verdict> {
-  const { pause, tool } = matter;
+  const [pause, { tool }] = [underPresentPolicy(matter), matter];
   const why = findRefusal(matter, action.kind, decider);
   if (why) return { kind: "refused", why };
   if (hasExpired(pause)) return settled({ kind: "expired" });

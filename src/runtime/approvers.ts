@@ -1,7 +1,8 @@
 import { RingiError } from "../agent/errors.ts";
 import type { Approval } from "../agent/pause.ts";
 import type { Tool } from "../agent/tool.ts";
-import type { Decider } from "../agent/verdict.ts";
+import { toolsOf } from "../agent/toolkit.ts";
+import { type Decider, underPresentPolicy } from "../agent/verdict.ts";
 import type { Account, Thread } from "../chat/identity.ts";
 import type { Platform } from "../chat/platform.ts";
 import type { Request } from "./request.ts";
@@ -40,7 +41,9 @@ export async function deciderOf(
   account: Account,
   request: Request,
 ): Promise<Decider> {
-  const { pause, requester } = request;
+  const { requester } = request;
+  const tool = (await toolsOf(runtime.agent.options)).get(request.pause.tool);
+  const pause = underPresentPolicy({ pause: request.pause, requester: requester.id, tool });
   const memberships = (pause.kind === "approval" ? pause.approvers : []).map(async (approver) => {
     const handle = parseHandle(approver);
     const isGroupHere = handle?.kind === "group" && handle.platform === platform.name;

@@ -50,7 +50,13 @@ export function requestCard(request: Request, platform: Platform, copy: Copy): C
   if (isAway)
     blocks.push({ kind: "text", text: request.approvers === "elsewhere" ? words.forwarded : words.unreachable });
   blocks.push({ kind: "note", text: [words.expires, { kind: "time", at: new Date(pause.expiresAt) }] });
-  blocks.push({ kind: "buttons", buttons: buttonsFor(pause, words, copy) });
+  // A private copy's file may fail to arrive, and nobody may approve what they cannot read.
+  const isPartial = copy === "private" && argumentsFile(pause, platform) !== undefined;
+  blocks.push(
+    isPartial
+      ? { kind: "text", text: words.decideOnCard }
+      : { kind: "buttons", buttons: buttonsFor(pause, words, copy) },
+  );
   return { title: words.title[pause.kind], blocks };
 }
 

@@ -156,3 +156,31 @@ it("sends a call's opaque fields back unchanged from another agent", async () =>
   await new Agent({ ...options, store: first.store }).continueRun(runId, [{ pauseId: pauses[0].id, kind: "approve" }]);
   expect(server.requests[1].body.messages[1].tool_calls[0].extra_content).toEqual(extra_content);
 });
+
+it("fills in defaults and drops unknown fields beside a transform, which applies once", async () => {
+  const execute = vi.fn();
+  const cents = z.number().transform((dollars) => dollars * 100);
+  const parameters = z.object({
+    hosts: z.string().transform((list) => list.split(",")),
+    dryRun: z.boolean().default(true),
+    fee: z.object({ cents, tax: z.boolean().default(false) }),
+  });
+  const deploy = tool({ name: "deploy", description: "Deploy", parameters, approval: true, execute });
+  const { agent } = scripted([call("deploy", { hosts: "a,b", fee: { cents: 2 }, stray: 1 }), "Done"], {
+    tools: [deploy],
+  });
+  const { runId, pauses } = await agent.run("Go");
+  expect(pauses[0].args).toEqual({ hosts: "a,b", dryRun: true, fee: { cents: 2, tax: false } });
+  await agent.continueRun(runId, [{ pauseId: pauses[0].id, kind: "approve" }]);
+  expect(execute.mock.calls[0][0]).toEqual({ hosts: ["a", "b"], dryRun: true, fee: { cents: 200, tax: false } });
+});
+
+it("holds a waiting request to the approvers that its tool has now", async () => {
+  const { agent, first } = await paused({ approval: { approvers: ["former"] } });
+  const { refund } = refunds({ approval: { approvers: ["present"] } });
+  const deployed = new Agent({ ...agent.options, tools: [refund], store: agent.store });
+  const approve = (by: string) =>
+    deployed.continueRun(first.runId, [{ pauseId: first.pauses[0].id, kind: "approve", by }]);
+  await expect(approve("former")).rejects.toThrow("may not decide");
+  expect((await approve("present")).status).toBe("completed");
+});
