@@ -5,6 +5,7 @@ const optional = ["corpus", "browser"];
 
 export default defineConfig({
   test: {
+    globalSetup: "test/support/global-setup.ts",
     testTimeout: 60_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 20_000, interval: 20 } },

@@ -1,17 +1,16 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Database, type Location } from "../../adapters/postgres/database.ts";
 import { Agent } from "../agent/agent.ts";
 import { type Log, silentLog } from "../agent/log.ts";
 import type { Model } from "../agent/model.ts";
 import { Bot } from "../app/bot.ts";
 import { type BotOptions, defineBot } from "../app/config.ts";
+import { botDatabase, copyEmptyDatabase, type Location } from "../app/database.ts";
 import { readEnvironment } from "../app/environment.ts";
 import { platformsFrom } from "../app/platforms.ts";
 import { type StandIns, startStandIns } from "../app/stand-ins.ts";
 import { Driver } from "./driver.ts";
-import { copyEmptyDatabase } from "./template.ts";
 
 export interface TestBotOptions {
   /** Takes the place of the agent's own, so that the real config can be tested. */
@@ -44,7 +43,7 @@ export async function testBot(config: Config, options: TestBotOptions = {}): Pro
 
   async function restart(next?: BotOptions): Promise<void> {
     await bot?.stop(0);
-    const database = new Database(options.database ?? { dataDir: scratch }, { log, role: "bot" });
+    const database = botDatabase(options.database ?? { dataDir: scratch }, log);
     const { platforms } = await platformsFrom(env, log);
     const given = defineBot(next ?? (typeof config === "function" ? config(standIns) : config));
     const agent = model ? new Agent({ ...given.agent.options, model }) : given.agent;

@@ -23,7 +23,7 @@ export async function chat({ config, session: named }: { config?: string; sessio
   }
   const env = readEnvironment(process.env);
   const options = await loadBot(config);
-  await requireModel(options.agent);
+  requireModel(options.agent);
 
   const console = new Console({ input: process.stdin, output: process.stdout });
   const screen = new Screen(console, localeFrom(process.env));

@@ -120,7 +120,7 @@ async function modelFindings(agent: Agent): Promise<Finding[]> {
   const embedding = embedder
     ? attempt("Embedding", () => checkEmbedding(embedder))
     : skipped("Embedding", "The environment names no embedding model, so search uses keywords alone.");
-  const reply = await attempt("Model reply", async () => checkReply(await requireModel(agent)));
+  const reply = await attempt("Model reply", async () => checkReply(requireModel(agent)));
   const call =
     reply.status === "ok"
       ? await attempt("Model tool call", async () => checkToolCall(await requireModel(agent)))

@@ -1,4 +1,3 @@
-import { presets } from "../../../adapters/openai/presets.ts";
 import type { Agent } from "../../agent/agent.ts";
 import { messageOf, RingiError } from "../../agent/errors.ts";
 import type { Model, ModelDelta, ModelReply, ToolDefinition } from "../../agent/model.ts";
@@ -9,15 +8,16 @@ const patienceMs = 60_000;
 const tooSlow = `No answer came within ${patienceMs / 1000} s. Check the server, or choose a faster model.`;
 
 /** The agent's model, unless it lacks a key or an address. Nothing is sent. */
-export async function requireModel({ options }: Agent): Promise<Model> {
+export function requireModel({ options }: Agent<unknown>): Model {
   const model = modelOf(options);
-  if (!Object.values(presets).some(({ provider }) => provider === model.provider)) return model;
-  // Ringi's own models look at their settings before they look at the signal.
-  const error = await model.respond({ messages: [], tools: [], signal: AbortSignal.abort() }, () => {}).catch((e) => e);
-  if (!(error instanceof RingiError)) return model;
-  if (error.code !== "authentication" || model.provider !== "openai") throw error;
-  const remedy = "Set OPENAI_API_KEY in .env, or OPENAI_BASE_URL and RINGI_MODEL for a server such as Ollama.";
-  throw new RingiError("invalid_config", `No model is set up. ${remedy}`);
+  try {
+    model.check?.();
+    return model;
+  } catch (error) {
+    if (!(error instanceof RingiError) || error.code !== "authentication" || model.provider !== "openai") throw error;
+    const remedy = "Set OPENAI_API_KEY in .env, or OPENAI_BASE_URL and RINGI_MODEL for a server such as Ollama.";
+    throw new RingiError("invalid_config", `No model is set up. ${remedy}`);
+  }
 }
 
 export async function checkReply(model: Model): Promise<string> {

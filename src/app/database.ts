@@ -4,9 +4,15 @@ import { cp, mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import { bossOf } from "../../adapters/postgres/boss.ts";
-import { Database } from "../../adapters/postgres/database.ts";
+import { Database, type Location } from "../../adapters/postgres/database.ts";
 import { migrations } from "../../migrations/index.ts";
-import { silentLog } from "../agent/log.ts";
+import { type Log, silentLog } from "../agent/log.ts";
+
+export type { Location };
+
+export function botDatabase(location: Location, log: Log): Database {
+  return new Database(location, { log, role: "bot" });
+}
 
 /** Creating a cluster takes seconds, so an empty, migrated one is kept in the project's cache and copied. */
 export async function copyEmptyDatabase(dataDir: string): Promise<void> {
