@@ -1,6 +1,11 @@
+import { auditOfOutcome } from "../agent/audit.ts";
+import type { Outcome } from "../agent/pause.ts";
 import type { Answer } from "../chat/listener.ts";
 import { forgetWords } from "../chat/wording/forget-me.ts";
-import { decide } from "../runtime/decisions.ts";
+import { settle } from "../runtime/decisions.ts";
+import type { Request } from "../runtime/request.ts";
+import { refreshCards } from "../runtime/request-cards.ts";
+import { findPlatform, type Runtime } from "../runtime/runtime.ts";
 import { confirmation, replaceWith, type Topic, type Visit } from "./topic.ts";
 
 const mostRequests = 1000;
@@ -24,12 +29,29 @@ async function forget({ runtime, account, locale }: Visit): Promise<Answer> {
   const { accounts, requests } = runtime.store;
   for (const id of await accounts.ofPerson(account.id)) {
     const concerning = { account: id, roles: [], platform: "" };
-    for (const { pause, requesterName: name } of await requests.list({ concerning }, { limit: mostRequests })) {
-      const requester = { account: id, name, roles: ["requester"], aliases: [id] };
-      await decide(runtime, pause.id, { kind: "cancel" }, async () => requester);
-    }
+    for (const request of await requests.list({ concerning }, { limit: mostRequests })) await cancel(runtime, request);
   }
   await accounts.erase(account.id);
   const words = forgetWords(locale);
   return replaceWith(`${words.done}\n${words.remains}`);
+}
+
+/** In a channel the run goes on, and says what became of it. In direct messages it is about to be deleted. */
+async function cancel(runtime: Runtime, listed: Request): Promise<void> {
+  const outcome = { kind: "cancelled", by: { account: listed.requester.id, name: listed.requesterName } } as const;
+  const close = listed.thread.direct ? closeForGood : settle;
+  let request: Request | undefined = listed;
+  while (request && !request.outcome) {
+    request = (await close(runtime, request, outcome)) ?? (await runtime.store.requests.get(listed.pause.id));
+  }
+}
+
+/** Like `settle`, with no turn to resume the run. */
+async function closeForGood(runtime: Runtime, request: Request, outcome: Outcome): Promise<Request | undefined> {
+  const { runId, requester, pause, thread } = request;
+  const next = { ...request, outcome, version: request.version + 1 };
+  const audit = auditOfOutcome({ runId, requester: requester.id }, pause, outcome);
+  if ((await runtime.store.requests.advance(next, { audit })) === "overtaken") return undefined;
+  await Promise.all([refreshCards(runtime, next), findPlatform(runtime, thread.platform)?.setActivity(thread, "idle")]);
+  return next;
 }

@@ -103,7 +103,7 @@ function spaceOf({ id }: OptionalEmbedder, vector: number[]): string {
 }
 
 export function lineOf({ id, updatedAt, text }: Memory): string {
-  return `- ${id} (${updatedAt.toISOString().slice(0, 10)}): ${JSON.stringify(text)}`;
+  return `- ${id}: ${JSON.stringify(text)} (${updatedAt.toISOString().slice(0, 10)})`;
 }
 
 function costOf(memory: Memory): number {

@@ -1,7 +1,5 @@
 import fc from "fast-check";
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { Database } from "../../adapters/postgres/database.ts";
-import { PostgresStore } from "../../adapters/postgres/index.ts";
+import { expect, test } from "vitest";
 import { PostgresLinks } from "../../adapters/postgres/stores/links.ts";
 import type { Place } from "../../src/agent/audience.ts";
 import { inMemory } from "../../src/agent/in-memory-store.ts";
@@ -11,8 +9,8 @@ import { InMemoryMemories } from "../../src/memory/in-memory-store.ts";
 import { InMemoryJobs } from "../../src/memory/jobs.ts";
 import type { Scope, StoreWithMemories, SummaryKey } from "../../src/memory/store.ts";
 import { scriptedModel } from "../../src/testing/scripted-model.ts";
-import { freshDatabase } from "../support/database.ts";
 import { bagOfWords } from "../support/model-server/embeddings.ts";
+import { usePostgres } from "./postgres.ts";
 
 const person = fc.nat(2);
 const kind = fc.constantFrom("public", "private", "shared");
@@ -148,23 +146,14 @@ async function holds(numRuns: number, run: (script: Event[]) => ReturnType<typeo
 
 const inProcess = (memories = new InMemoryMemories()) => ({ ...inMemory(), memories, memoryJobs: new InMemoryJobs() });
 
-let database: Awaited<ReturnType<typeof freshDatabase>>;
-let postgres: PostgresStore;
-beforeAll(async () => {
-  database = await freshDatabase();
-  postgres = new PostgresStore(new Database(database.location));
-});
-afterAll(async () => {
-  await postgres.close();
-  await database.remove();
-});
+const postgres = usePostgres();
 
 test("no model is told a secret outside its audience, in memory", async () => {
   await holds(25, (script) => play(script, inProcess()));
 });
 
 test("no model is told a secret outside its audience, on Postgres and with links", async () => {
-  await holds(3, (script) => play(script, postgres, new PostgresLinks(postgres.database)));
+  await holds(3, (script) => play(script, postgres.store, new PostgresLinks(postgres.store.database)));
 });
 
 const everywhere = (scope: Scope): Scope => ({ ...scope, audiences: "all" });

@@ -243,14 +243,20 @@ describe.each(platforms)("on %s", (name) => {
     await here.command("memory add I stay", { as: "lead" });
     await there.command(`memory add ${secret}`);
     for (const chat of [here, there]) await (await chat.direct(secret)).reply("Heard");
+    await database.query(
+      `INSERT INTO ringi.schedules (id, account, queue, declared, schedule, next_run_at)
+       SELECT $1, pair[2], '', false, '{}', 'infinity' FROM ringi.links`,
+      [secret],
+    );
     const waiting = [await here.direct(`${secret} ${call("ask")}`), await here.mention(call("ask"))];
     for (const thread of waiting) await thread.card("Approve");
     const question = await here.command("forget-me");
-    expect(await tablesWith(secret)).toEqual(expect.arrayContaining(["entries", "memories", "turns"]));
+    expect(await tablesWith(secret)).toEqual(expect.arrayContaining(["entries", "memories", "schedules", "turns"]));
 
     expect((await press(here, question, "Forget me")).text).toContain("forgotten you");
     for (const thread of waiting) await thread.reply(/Cancelled by Developer/i);
     await settle(waiting[1]);
+    expect(waiting[0].replies().filter(({ streaming, controls }) => streaming || controls.length > 0)).toEqual([]);
     expect(await tablesWith(secret)).toEqual([]);
     const word = unique();
     await (await here.direct(word)).reply(`Heard: ${word}`);

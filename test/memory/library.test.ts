@@ -1,30 +1,22 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { Database } from "../../adapters/postgres/database.ts";
 import { PostgresStore } from "../../adapters/postgres/index.ts";
 import type { Place } from "../../src/agent/audience.ts";
 import type { ModelRequest } from "../../src/agent/model.ts";
 import { estimateTokens } from "../../src/agent/tokens.ts";
 import { Agent, type AgentOptions, type MemoryOptions, tool, userMemory } from "../../src/index.ts";
+import { memoriesIn } from "../../src/sandbox/recalled.ts";
 import { scriptedModel } from "../../src/testing/scripted-model.ts";
-import { type FreshDatabase, freshDatabase } from "../support/database.ts";
 import { bagOfWords } from "../support/model-server/embeddings.ts";
 import { gate, unique } from "../support/puppet.ts";
+import { usePostgres } from "./postgres.ts";
 
 const general: Place = { kind: "public", workspace: "slack:T1", channel: "slack:C1" };
 const board: Place = { kind: "private", workspace: "slack:T1", channel: "slack:C2" };
 
-let database: FreshDatabase;
-let postgres: PostgresStore;
-beforeAll(async () => {
-  database = await freshDatabase();
-  postgres = new PostgresStore(new Database(database.location));
-});
-afterAll(async () => {
-  await postgres.close();
-  await database.remove();
-});
+const postgres = usePostgres();
 
 const dataOf = (request: ModelRequest) => JSON.parse(request.messages[1].content);
 const changes = (...list: object[]) => JSON.stringify({ changes: list });
@@ -52,7 +44,7 @@ function setUp(store: PostgresStore | undefined, options: MemoryOptions = {}, mo
 
 describe.each(["in memory", "on Postgres"])("%s", (where) => {
   const world = (options?: MemoryOptions, more?: AgentOptions) =>
-    setUp(where === "in memory" ? undefined : postgres, options, more);
+    setUp(where === "in memory" ? undefined : postgres.store, options, more);
 
   test("the library adds, changes, searches and deletes, for one user alone", async () => {
     const { memory, userId, texts } = world();
@@ -262,12 +254,12 @@ describe.each(["in memory", "on Postgres"])("%s", (where) => {
 describe("on Postgres alone", () => {
   test("a job outlives its process, and one of two replicas does it", async () => {
     const stuck = scriptedModel(() => new Promise(() => {}));
-    const { memory, say, texts } = setUp(postgres, { extract: stuck });
+    const { memory, say, texts } = setUp(postgres.store, { extract: stuck });
     await say("I sail");
     await expect.poll(() => stuck.requests.length).toBe(1);
     await memory.close();
     const extract = parrot();
-    await Promise.all([1, 2].map(() => setUp(postgres, { extract }).memory.settled()));
+    await Promise.all([1, 2].map(() => setUp(postgres.store, { extract }).memory.settled()));
     expect(extract.requests).toHaveLength(1);
     expect(await texts()).toEqual(["I sail"]);
   });
@@ -277,20 +269,20 @@ describe("on Postgres alone", () => {
     const counting = new (class extends Database {
       override query<Row>(text: string, params?: unknown[]) {
         statements.push(text);
-        return postgres.database.query<Row>(text, params);
+        return postgres.store.database.query<Row>(text, params);
       }
-    })(database.location);
+    })(postgres.fresh.location);
     const { userId, say, system } = setUp(new PostgresStore(counting));
-    await setUp(postgres).memory.add(userId, "I knit");
+    await setUp(postgres.store).memory.add(userId, "I knit");
     await say("Hello");
     expect(system()).toContain("I knit");
     expect(statements.filter((text) => /ringi\.(memor|learning|summaries)/.test(text))).toHaveLength(1);
   });
 
   test("with 10,000 memories, the prompt keeps its budget and has the relevant one", async () => {
-    const { memory, userId, say, system } = setUp(postgres, { tool: false });
+    const { memory, userId, say, system } = setUp(postgres.store, { tool: false });
     await memory.add(userId, "My locker code is by the window");
-    await postgres.database.query(
+    await postgres.store.database.query(
       `INSERT INTO ringi.memories (id, account, text, audience, folded, terms)
        SELECT lpad(n::text, 10, '0'), $1, 'My note ' || n, 'direct', 'my note ' || n, ARRAY['my', 'note', n::text]
        FROM generate_series(1, 9999) n`,
@@ -311,6 +303,13 @@ test("jobs that wait to be tried again keep no script alive", async () => {
     process.on("exit", () => console.log(extract.requests.length));`;
   const { stdout } = await promisify(execFile)(process.execPath, ["--input-type=module", "-e", script]);
   expect(stdout.trim()).toBe("1");
+});
+
+test("the sandbox can read the memories out of a prompt", async () => {
+  const { memory, userId, say, system } = setUp(undefined);
+  const { id, text } = await memory.add(userId, 'I say "hello"\noften');
+  await say("Hello");
+  expect(memoriesIn(system())).toEqual([{ id, text }]);
 });
 
 test("a misspelt or mistyped option is refused", () => {

@@ -113,7 +113,7 @@ export class PostgresMemories implements Port.MemoryStore {
     // From the run, so that nothing is kept of a session that was deleted while the model wrote.
     await this.#database.query(
       `INSERT INTO ringi.summaries (session_id, audience, text, topics, through)
-       SELECT $1, $2, $3, $4, id FROM ringi.runs WHERE id = $5
+       SELECT $1, $2, $3, $4, id FROM ringi.runs WHERE id = $5 FOR KEY SHARE
        ON CONFLICT (session_id, audience) DO UPDATE
        SET text = excluded.text, topics = excluded.topics, through = excluded.through
        WHERE summaries.through <= excluded.through COLLATE "C"`,

@@ -11,8 +11,8 @@ export class PostgresMemoryJobs implements JobStore {
 
   async add(job: Job): Promise<void> {
     await this.#sql.query(
-      `INSERT INTO ringi.memory_jobs (run_id, kind, lane, job) SELECT id, $2, $3, $4 FROM ringi.runs WHERE id = $1
-       ON CONFLICT DO NOTHING`,
+      `INSERT INTO ringi.memory_jobs (run_id, kind, lane, job)
+       SELECT id, $2, $3, $4 FROM ringi.runs WHERE id = $1 FOR KEY SHARE ON CONFLICT DO NOTHING`,
       [job.runId, job.kind, laneOf(job), JSON.stringify(job)],
     );
   }
