@@ -20,6 +20,7 @@ export const approvals: Topic = {
   commands: [
     {
       path: ["approvals"],
+      isForEveryone: true,
       description: { en: "See what waits for you", ja: "対応待ちの依頼" },
       run: async (visit) => ({ kind: "private", card: { blocks: await waitingList(visit) } }),
     },

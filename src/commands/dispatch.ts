@@ -2,6 +2,8 @@ import type { Block } from "../chat/card.ts";
 import type { Answer, Attachment } from "../chat/listener.ts";
 import { excerpt } from "../chat/literal.ts";
 import { commandWords } from "../chat/wording/commands.ts";
+import { limitWords } from "../chat/wording/limits.ts";
+import { exclusionOf } from "../runtime/access.ts";
 import { listing, usageOf } from "./help.ts";
 import { type Command, tell, type Visit } from "./topic.ts";
 
@@ -24,6 +26,9 @@ export async function runCommand(
 ): Promise<Answer> {
   const words = commandWords(visit.locale);
   const found = findCommand(commands, text);
+  const { runtime, platform, account, thread } = visit;
+  const exclusion = !found?.command.isForEveryone && (await exclusionOf(runtime.settings, platform, account, thread));
+  if (exclusion) return tell(limitWords(visit.locale)[exclusion]);
   if (!found) {
     const related = commands.filter(({ path }) => path[0] === text.trim().split(/\s/)[0]?.toLowerCase());
     const intro: Block = { kind: "text", text: words.unknown(excerpt(text.trim(), 60)) };

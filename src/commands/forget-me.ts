@@ -14,6 +14,7 @@ export const forgetMe: Topic = {
   commands: [
     {
       path: ["forget-me"],
+      isForEveryone: true,
       description: { en: "Delete what I keep about you", ja: "自分に関するデータを削除" },
       async run(visit) {
         const words = forgetWords(visit.locale);

@@ -15,6 +15,8 @@ export interface Visit extends Interaction {
 
 export interface Command extends CommandSpec {
   run(visit: Visit, argument: string, attachments: Attachment[]): Promise<Answer>;
+  /** It is about the person's own affairs, so it works even for somebody whom the bot does not serve. */
+  isForEveryone?: boolean;
   /** Its argument is not for other eyes, so it is refused when typed as a message. */
   isSecret?: boolean;
   /** Called when it has been typed as a message all the same. */

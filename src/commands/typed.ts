@@ -4,8 +4,6 @@ import type { Answer, Incoming, Interaction } from "../chat/listener.ts";
 import type { Platform } from "../chat/platform.ts";
 import { typedCommand } from "../chat/typed-command.ts";
 import { commandWords } from "../chat/wording/commands.ts";
-import { limitWords } from "../chat/wording/limits.ts";
-import { exclusionOf } from "../runtime/access.ts";
 import { keyOf } from "../runtime/outbox.ts";
 import { persist } from "../runtime/persist.ts";
 import type { Runtime } from "../runtime/runtime.ts";
@@ -77,8 +75,6 @@ export class TypedCommands {
     const words = commandWords(visit.locale);
     const { command, argument = "" } = findCommand(this.#commands, text) ?? {};
     await command?.exposed?.(this.#runtime, argument);
-    const exclusion = await exclusionOf(this.#runtime.settings, this.#platform, visit.account, visit.thread);
-    if (exclusion) return tell(limitWords(visit.locale)[exclusion]);
     const usage = command ? usageOf(command) : ({ kind: "code", text: "/ringi help" } as const);
     if (!this.#platform.whisper) return tell([words.useSlashCommand, usage]);
     return command?.isSecret ? tell([words.notAsMessage, usage]) : runCommand(this.#commands, visit, text, attachments);

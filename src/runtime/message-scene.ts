@@ -39,6 +39,7 @@ export async function messageScene(runtime: Runtime, attempt: Attempt, task: Tas
     ...situation,
     ...attached,
     overheard: context.overheard,
+    ...(schedule && { metadata: { scheduled: true } }),
     origin: { thread, messageId: message.id, requester, queue: platform.queue, conversation: turn.conversation },
   };
   const request = { ...runRequestFor(runtime, attempt), ...situation, runId: turn.id, input };

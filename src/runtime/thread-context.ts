@@ -2,6 +2,7 @@ import type { RunInput } from "../agent/entries.ts";
 import { shorten } from "../agent/shorten.ts";
 import { ownName } from "../agent/transcript.ts";
 import type { Platform } from "../chat/platform.ts";
+import { looksLikeCommand } from "../chat/typed-command.ts";
 import type { Attached } from "./attachments.ts";
 import { mostOverheard } from "./inbox.ts";
 import { persist } from "./persist.ts";
@@ -45,11 +46,13 @@ async function readEarlier({ log }: Runtime, platform: Platform, task: TaskOf<"m
   try {
     const read = (): ReturnType<Platform["read"]> => platform.read(source, { before: id }, mostOverheard);
     const messages = await persist(read, AbortSignal.timeout(threadReadMs), threadReadTries);
-    return messages.map((message) => ({
-      name: message.own ? ownName : message.authorName,
-      text: message.text,
-      files: filesOf(message),
-    }));
+    return messages
+      .filter(({ text }) => !looksLikeCommand(text))
+      .map((message) => ({
+        name: message.own ? ownName : message.authorName,
+        text: message.text,
+        files: filesOf(message),
+      }));
   } catch (error) {
     log.warn({ err: error }, "A thread's earlier messages could not be read");
     return [{ name: "Note", text: "The earlier messages of this thread could not be read.", files: [] }];

@@ -1,11 +1,6 @@
 import type { Spending, SpendingStore } from "../../../src/runtime/spending.ts";
 import type { Sql } from "../database.ts";
-
-/** The accounts of one person, given one of them. */
-function personOf(account: string): string {
-  return `(ARRAY(SELECT linked.id FROM ringi.accounts own JOIN ringi.accounts linked USING (user_id)
-    WHERE own.id = ${account}) || ${account}::text)`;
-}
+import { accountsOfPerson } from "./person.ts";
 
 export class PostgresSpending implements SpendingStore {
   readonly #sql: Sql;
@@ -25,7 +20,7 @@ export class PostgresSpending implements SpendingStore {
   async totals(of: Omit<Spending, "turnId" | "tokens">): Promise<{ person: number; workspace: number }> {
     const sum = "SELECT coalesce(sum(tokens), 0)::float8 FROM ringi.spending WHERE resets_at = $3";
     const [totals] = await this.#sql.query<{ person: number; workspace: number }>(
-      `SELECT (${sum} AND account = ANY ${personOf("$1")}) AS person, (${sum} AND workspace = $2) AS workspace`,
+      `SELECT (${sum} AND account = ANY (${accountsOfPerson("$1")})) AS person, (${sum} AND workspace = $2) AS workspace`,
       [of.account, of.workspace, of.resetsAt],
     );
     return totals ?? { person: 0, workspace: 0 };
@@ -35,7 +30,7 @@ export class PostgresSpending implements SpendingStore {
     const [pace] = await this.#sql.query<{ position: number; resetsAt: Date }>(
       `SELECT minute + interval '1 minute' AS "resetsAt", (
          SELECT count(*)::int FROM ringi.turns other
-         WHERE other.account = ANY ${personOf("turn.account")} AND other.created_at BETWEEN minute AND turn.created_at
+         WHERE other.account = ANY (${accountsOfPerson("turn.account")}) AND other.created_at BETWEEN minute AND turn.created_at
            AND other.task ->> 'kind' = 'message') AS position
        FROM ringi.turns turn, date_trunc('minute', turn.created_at) AS minute WHERE turn.id = $1`,
       [turnId],

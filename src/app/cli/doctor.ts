@@ -123,7 +123,7 @@ async function modelFindings(agent: Agent): Promise<Finding[]> {
   const reply = await attempt("Model reply", async () => checkReply(requireModel(agent)));
   const call =
     reply.status === "ok"
-      ? await attempt("Model tool call", async () => checkToolCall(await requireModel(agent)))
+      ? await attempt("Model tool call", async () => checkToolCall(requireModel(agent)))
       : skipped("Model tool call", "The model must reply first.");
   return [reply, call, await embedding];
 }
