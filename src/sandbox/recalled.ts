@@ -1,5 +1,5 @@
-/** The memories in a system message, which lists each as `- id: "text"`. */
+/** The memories in a system message, which lists each as `- id: "text" (date)`. */
 export function memoriesIn(system: string): { id: string; text: string }[] {
-  const lines = system.matchAll(/^- ([\da-f-]{6,}): ("(?:[^"\\\n]|\\["\\bfnrt]|\\u[\da-f]{4})*")/gm);
+  const lines = system.matchAll(/^- (\S+): ("(?:[^"\\\n]|\\["\\bfnrt]|\\u[\da-f]{4})*") \(\d{4}-/gm);
   return [...lines].map(([, id = "", quoted = '""']) => ({ id, text: JSON.parse(quoted) }));
 }
