@@ -48,10 +48,9 @@ async function serve(venue: Venue, log: Log): Promise<void> {
   const { options, env, location, gate } = venue;
   const http = await serveHttp(env.HOST, env.PORT, log);
   if (gate) http.routes.push(gate);
-  const database = new Database(location, { log, role: "bot" });
-  // The database starts on its own thread while the platforms' libraries load. `open` reports a failure.
-  database.open().catch(() => {});
+  // Before the database opens: just after `rm` has met a dead lock's socket, Node resolves symlinked packages wrongly.
   const { platforms, routes } = await platformsFrom(env, log);
+  const database = new Database(location, { log, role: "bot" });
   const bot = new Bot({ options, env, database, platforms, log });
   http.routes.push(healthRoute(bot), ...routes, externalRoute(bot.runtime, env.RINGI_API_TOKEN));
   http.routes.push(...(venue.routes?.(bot, database) ?? []));

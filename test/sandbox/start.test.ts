@@ -101,7 +101,9 @@ test("after a kill in mid-answer, the next start is quiet and has no request lef
 test("beside a platform token there is no page, and the rules never answer", async () => {
   const slack = await startSlackStandIn();
   onTestFinished(() => slack.close());
-  const bot = await startRingi([], { cwd: folder.cwd, env: slack.env });
+  // Making another database would take seconds.
+  await sandbox.end();
+  const bot = await startRingi([], { cwd: folder.cwd, env: { ...slack.env, RINGI_DATA_DIR: ".ringi/sandbox" } });
   onTestFinished(async () => void (await bot.end()));
   expect((await fetch(bot.url)).status).toBe(404);
   await (await new Driver(slack).mention("What is 6 * 7?")).reply();
