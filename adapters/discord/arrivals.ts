@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Log } from "../../src/agent/log.ts";
 
-const patienceMs = 5 * 60_000;
-const longestPauseMs = 5000;
+/** How long after it was written a message is still worth answering. */
+export const windowMs = 60 * 60_000;
+const longestPauseMs = 2000;
 const mostWaiting = 10_000;
+const leftForLater = "A Discord message could not be stored, and is left for the next start to catch up";
 
-interface Arrival {
+export interface Arrival {
   channel: string;
   id: string;
   deliver(): Promise<void>;
@@ -13,7 +15,7 @@ interface Arrival {
 
 /**
  * Hands messages on in the order they came. Discord never sends one again, so a failure is retried here,
- * and holds up only the later messages of its own channel.
+ * and holds up only the later messages of its own channel, and of the thread that it opens.
  */
 export class Arrivals {
   readonly #log: Log;
@@ -32,34 +34,53 @@ export class Arrivals {
       return;
     }
     this.#waiting += 1;
-    const deadline = Date.now() + patienceMs;
+    const deadline = Date.now() + windowMs;
+    this.#last = this.#last.then(() => this.#handOn(arrival, deadline));
+  }
+
+  /** Keeps a place for messages that are yet to be found, ahead of all that come later. `find` must not reject. */
+  insert(find: () => Promise<Arrival[]>): void {
     this.#last = this.#last.then(async () => {
-      if (this.#heldUp.has(arrival.channel)) return this.#holdUp(arrival, deadline);
-      try {
-        await arrival.deliver();
-        this.#waiting -= 1;
-      } catch (err) {
-        this.#log.warn({ err, message: arrival.id }, "A Discord message could not be stored yet");
-        this.#holdUp(arrival, deadline);
+      for (const arrival of await find()) {
+        this.#waiting += 1;
+        await this.#handOn(arrival, Date.now() + windowMs);
       }
     });
   }
 
-  /** Gives each waiting message one more try. */
-  async drain(): Promise<void> {
-    this.#stopping.abort();
+  /** Resolves once all that has come so far has been dealt with. */
+  async flushed(): Promise<void> {
     await this.#last;
     await Promise.all(this.#heldUp.values());
   }
 
+  /** Gives each waiting message one more try. */
+  drain(): Promise<void> {
+    this.#stopping.abort();
+    return this.flushed();
+  }
+
+  async #handOn(arrival: Arrival, deadline: number): Promise<void> {
+    if (this.#heldUp.has(arrival.channel)) return this.#holdUp(arrival, deadline);
+    try {
+      await arrival.deliver();
+      this.#waiting -= 1;
+    } catch (err) {
+      this.#log.warn({ err, message: arrival.id }, "A Discord message could not be stored yet");
+      this.#holdUp(arrival, deadline);
+    }
+  }
+
   #holdUp(arrival: Arrival, deadline: number): void {
+    // A thread has the id of its opening message.
+    const lines = [arrival.channel, arrival.id];
     const earlier = this.#heldUp.get(arrival.channel) ?? this.#pause(100);
     const turn = earlier.then(async () => {
       await this.#retry(arrival, deadline);
       this.#waiting -= 1;
-      if (this.#heldUp.get(arrival.channel) === turn) this.#heldUp.delete(arrival.channel);
+      for (const line of lines) if (this.#heldUp.get(line) === turn) this.#heldUp.delete(line);
     });
-    this.#heldUp.set(arrival.channel, turn);
+    for (const line of lines) this.#heldUp.set(line, turn);
   }
 
   async #retry(arrival: Arrival, deadline: number): Promise<void> {
@@ -67,7 +88,8 @@ export class Arrivals {
       try {
         return await arrival.deliver();
       } catch (error) {
-        if (this.#stopping.signal.aborted || Date.now() >= deadline) return this.#giveUp(arrival, error);
+        if (this.#stopping.signal.aborted) return this.#log.warn({ message: arrival.id }, leftForLater);
+        if (Date.now() >= deadline) return this.#giveUp(arrival, error);
         await this.#pause(pauseMs);
       }
     }

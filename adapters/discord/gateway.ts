@@ -9,6 +9,7 @@ import {
   Options,
   SimpleShardingStrategy,
 } from "discord.js";
+import type { WebSocket } from "ws";
 import { messageOf, RingiError } from "../../src/agent/errors.ts";
 import type { Log } from "../../src/agent/log.ts";
 import { late, race } from "../../src/chat/deadline.ts";
@@ -17,12 +18,25 @@ import { type DiscordAccess, remedies, tokenOf } from "./setup.ts";
 
 const connectMs = 30_000;
 const closeMs = 2000;
+const handshakeMs = 1000;
+
+interface Subscriber {
+  event(event: GatewayDispatchPayload): void;
+  /** Every event that this session was sent before the time has been handed on. */
+  heard(until: Date): void;
+}
+
+/** The library's own shards, which it keeps private. */
+interface Sockets {
+  shards: Map<number, { connection: WebSocket | null }>;
+}
 
 /** The connection that events arrive on. The library resumes it, and keeps servers, roles and channels up to date. */
 export class Gateway {
   readonly client: Client;
   readonly #access: DiscordAccess;
   readonly #log: Log;
+  #sockets: Sockets | undefined;
   #state: "down" | "up" | "closed" = "down";
 
   constructor(access: DiscordAccess, log: Log) {
@@ -46,7 +60,9 @@ export class Gateway {
           const { retrieveSessionInfo } = manager.options;
           manager.options.retrieveSessionInfo = (shard) =>
             this.#state === "closed" ? new Promise(() => {}) : retrieveSessionInfo(shard);
-          return new SimpleShardingStrategy(manager);
+          const strategy = new SimpleShardingStrategy(manager);
+          this.#sockets = strategy as unknown as Sockets;
+          return strategy;
         },
       },
     });
@@ -57,10 +73,11 @@ export class Gateway {
   }
 
   /** Events are handed on as Discord sent them: the library drops messages from channels that it has not cached. */
-  async open(onEvent: (event: GatewayDispatchPayload) => void): Promise<Client<true>> {
+  async open(subscriber: Subscriber): Promise<Client<true>> {
     const token = tokenOf(this.#access);
     if (!token) throw new RingiError("authentication", remedies.token);
-    this.#watch(onEvent);
+    this.#watch(subscriber.event);
+    this.#watchPulse(subscriber.heard);
 
     const ready = new Promise<Client<true>>((resolve, reject) => {
       this.client.once(Events.ClientReady, resolve);
@@ -96,13 +113,29 @@ export class Gateway {
       if (!/^(MESSAGE|INTERACTION)_/.test(event?.t ?? "")) this.#survive(event, () => handlePacket(event, shard));
     };
     client.on(Events.ShardReconnecting, () => this.#become("down"));
-    // Missed heartbeats show only here, until the socket's closing times out half a minute later.
-    client.on(Events.Debug, (line) => line.includes("Zombie connection") && this.#become("down"));
     client.on(Events.ShardDisconnect, ({ code }) => {
       this.#become("down");
       if (client.isReady()) this.#log.error({ err: closeError(code) }, "Discord has ended the connection for good");
     });
     client.on(Events.Error, (error) => this.#log.warn({ cause: messageOf(error) }, "discord.js reported a fault"));
+  }
+
+  /** The library tells of heartbeats, and of its closing a socket, only in its debug lines. */
+  #watchPulse(heard: Subscriber["heard"]): void {
+    this.client.on(Events.Debug, (line) => {
+      const sentAt = this.client.ws.shards.first()?.lastPingTimestamp ?? -1;
+      // The line comes before the time is noted, so this is the heartbeat before: the safe side.
+      if (line.includes("Heartbeat acknowledged") && this.connected() && sentAt > 0) heard(new Date(sentAt));
+      if (!line.includes("Destroying shard")) return;
+      this.#become("down");
+      // A silent peer never answers the closing handshake, which would be waited for for half a minute.
+      for (const { connection } of this.#sockets?.shards.values() ?? []) {
+        const abandon = (): void => {
+          if (connection && connection.readyState === connection.CLOSING) connection.terminate();
+        };
+        setTimeout(abandon, handshakeMs).unref();
+      }
+    });
   }
 
   #survive(event: GatewayDispatchPayload | undefined, handle: () => void): void {

@@ -6,7 +6,7 @@ import { channelOf } from "./places.ts";
 
 type Range = { before: string } | { after: string };
 
-const pageSize = 100;
+export const pageSize = 100;
 const mostPages = 10;
 
 /** The messages that `Platform.read` promises, oldest first. */
@@ -77,6 +77,6 @@ async function replyChain(
   return chain;
 }
 
-function byAge(a: APIMessage, b: APIMessage): number {
+export function byAge(a: APIMessage, b: APIMessage): number {
   return Number(BigInt(a.id) - BigInt(b.id));
 }

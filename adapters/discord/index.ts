@@ -14,6 +14,7 @@ import { race } from "../../src/chat/deadline.ts";
 import type { Account, Profile, Thread } from "../../src/chat/identity.ts";
 import type { Attachment, Listener } from "../../src/chat/listener.ts";
 import {
+  type Bookmark,
   type CommandSpec,
   type EarlierMessage,
   type Limits,
@@ -22,7 +23,8 @@ import {
   type Post,
 } from "../../src/chat/platform.ts";
 import { Api, hasCode, isFinal } from "./api.ts";
-import { Arrivals } from "./arrivals.ts";
+import { type Arrival, Arrivals } from "./arrivals.ts";
+import { CatchUp } from "./catch-up.ts";
 import { registerCommands } from "./commands.ts";
 import { fetchFile, tooLarge } from "./files.ts";
 import { Gateway } from "./gateway.ts";
@@ -68,6 +70,7 @@ export class DiscordPlatform implements Platform {
   readonly #places: Places;
   readonly #arrivals: Arrivals;
   readonly #exchanges = new Set<Promise<void>>();
+  #catchUp: CatchUp | undefined;
 
   constructor(options: DiscordOptions) {
     this.#log = options.log;
@@ -80,16 +83,30 @@ export class DiscordPlatform implements Platform {
   }
 
   async start(listener: Listener, commands: CommandSpec[]): Promise<void> {
-    const { application } = await this.#gateway.open((event) => {
-      if (event.t === GatewayDispatchEvents.MessageCreate) this.#onMessage(listener, event.d);
-      if (event.t === GatewayDispatchEvents.InteractionCreate) this.#onInteraction(listener, event.d);
+    const toArrival = (message: GatewayMessageCreateDispatchData): Arrival | undefined =>
+      this.#toArrival(listener, message);
+    const catchUp = new CatchUp({ api: this.#api, arrivals: this.#arrivals, toArrival, log: this.#log });
+    this.#catchUp = catchUp;
+    const { application } = await this.#gateway.open({
+      event: (event) => {
+        catchUp.see(event);
+        const arrival = event.t === GatewayDispatchEvents.MessageCreate && toArrival(event.d);
+        if (arrival) this.#arrivals.add(arrival);
+        if (event.t === GatewayDispatchEvents.InteractionCreate) this.#onInteraction(listener, event.d);
+      },
+      heard: (until) => catchUp.heard(until),
     });
     await registerCommands(this.#api, application.id, commands).catch((err) =>
       this.#log.warn({ err }, "Discord's commands stay as they were until the next start"),
     );
   }
 
+  catchUp(bookmark: Bookmark): void {
+    this.#catchUp?.begin(bookmark);
+  }
+
   async stop(): Promise<void> {
+    this.#catchUp?.stop();
     await this.#gateway.close();
     await race(drainMs, Promise.all([this.#arrivals.drain(), ...this.#exchanges]));
   }
@@ -236,18 +253,18 @@ export class DiscordPlatform implements Platform {
     return { nativeStop: false };
   }
 
-  #onMessage(listener: Listener, message: GatewayMessageCreateDispatchData): void {
+  #toArrival(listener: Listener, message: GatewayMessageCreateDispatchData): Arrival | undefined {
     const { user, guilds } = this.#gateway.client;
-    if (!user || message.author.id === user.id || !isSpoken(message)) return;
+    if (!user || message.author.id === user.id || !isSpoken(message)) return undefined;
     for (const mentioned of message.mentions ?? []) this.#people.saw(mentioned);
     this.#people.saw(message.author, { guild: message.guild_id });
 
     const self = { user: user.id, role: guilds.cache.get(message.guild_id ?? "")?.roles.botRoleFor(user)?.id };
-    this.#arrivals.add({
+    return {
       channel: message.channel_id,
       id: message.id,
       deliver: async () => listener.message(toIncoming(message, await this.#places.ofMessage(message), self)),
-    });
+    };
   }
 
   #onInteraction(listener: Listener, interaction: APIInteraction): void {

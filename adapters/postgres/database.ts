@@ -8,6 +8,7 @@ import { checkUrl, diagnose } from "./diagnose.ts";
 import type { DataDirectory, Role } from "./embedded/directory.ts";
 import { upkeep } from "./embedded/upkeep.ts";
 import { Notifications } from "./notifications.ts";
+import { asOutage, whenReachable } from "./outage.ts";
 
 export interface Sql {
   /** Runs one statement and gives its rows. */
@@ -17,6 +18,9 @@ export interface Sql {
 export type Location = { url: string } | { dataDir: string };
 
 const STATEMENT_MS = 60_000;
+/** A worker keeps its jobs for about this long without the database. */
+const RESTART_MS = 8000;
+const SLOW_MS = 1000;
 const HEALTH_MS = 2000;
 const CLOSE_MS = 5000;
 const UPKEEP_MS = 60_000;
@@ -49,14 +53,19 @@ export class Database implements Sql {
     return (await this.#opened()).applied;
   }
 
-  /** After `timeoutMs` the connection is given up, though the statement may still take effect. */
-  async query<Row>(text: string, params?: unknown[], timeoutMs = STATEMENT_MS): Promise<Row[]> {
-    return run((await this.#opened()).pool, text, params, timeoutMs);
+  /**
+   * After `timeoutMs` the connection is given up, though the statement may still take effect.
+   * A caller that sets none is taken to be patient, and waits out a short restart of the server.
+   */
+  async query<Row>(text: string, params?: unknown[], timeoutMs?: number): Promise<Row[]> {
+    const { pool } = await this.#opened();
+    return whenReachable(() => run(pool, text, params, timeoutMs ?? STATEMENT_MS), timeoutMs ? 0 : this.#patienceMs);
   }
 
   /** `work` must use only the `sql` it is given: on the embedded database everything else waits for it to end. */
   async transaction<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
-    const client = await (await this.#opened()).pool.connect();
+    const { pool } = await this.#opened();
+    const client = await whenReachable(() => pool.connect(), this.#patienceMs);
     let over = false;
     const sql: Sql = {
       async query(text, params) {
@@ -74,7 +83,7 @@ export class Database implements Sql {
     } catch (error) {
       over = true;
       await rollBack(client);
-      throw error;
+      throw asOutage(error);
     }
   }
 
@@ -83,9 +92,12 @@ export class Database implements Sql {
     return (await this.#opened()).source.getRepository<Row>(table.name);
   }
 
-  /** Survives a lost connection, but misses what is sent until it is back. Keeps the process alive until `close`. */
-  async listen(channel: string, onPayload: (payload: string) => void): Promise<void> {
-    await (await this.#opened()).notifications.listen(channel, onPayload);
+  /**
+   * Survives a lost connection, but misses what is sent until it is back, when it calls `afterGap`.
+   * Keeps the process alive until `close`.
+   */
+  async listen(channel: string, onPayload: (payload: string) => void, afterGap?: () => Promise<void>): Promise<void> {
+    await (await this.#opened()).notifications.listen(channel, onPayload, afterGap);
   }
 
   healthy(): Promise<boolean> {
@@ -108,6 +120,10 @@ export class Database implements Sql {
       this.#opening = undefined;
     })();
     return this.#closing;
+  }
+
+  get #patienceMs(): number {
+    return this.embedded || this.#closing ? 0 : RESTART_MS;
   }
 
   #opened(): Promise<Opened> {
@@ -164,7 +180,10 @@ export class Database implements Sql {
 }
 
 async function run<Row>(on: Pool | PoolClient, text: string, params: unknown[] = [], ms: number): Promise<Row[]> {
+  const began = performance.now();
   const result: QueryResult | QueryResult[] = await on.query({ text, query_timeout: ms } as QueryConfig, params);
+  // The process may have been frozen. Overdue timers go first, so that a lapsed lease ends before the answer is used.
+  if (performance.now() - began > SLOW_MS) await sleep(0);
   // pg-boss sends scripts, which give a result for each statement.
   return Array.isArray(result) ? result.flatMap(({ rows }) => rows) : result.rows;
 }

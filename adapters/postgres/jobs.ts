@@ -9,6 +9,14 @@ export interface Claim {
   retryCount: number;
 }
 
+export interface NewJob {
+  id: string;
+  key: string;
+  /** Whose share of the slots it comes out of. Without them, the key has a share of its own. */
+  person?: string;
+  channel?: string;
+}
+
 /** A job that goes untouched for this long belongs to nobody. It is the least that pg-boss allows. */
 export const HEARTBEAT_MS = 10_000;
 
@@ -35,6 +43,40 @@ const release = (condition: string): string => `
     WHERE name = $1 AND state = 'active' AND policy = 'key_strict_fifo' AND ${condition} RETURNING id
   ) SELECT pg_notify('${CHANNEL}', $1) FROM released`;
 
+const ofQueue = `FROM ${QUEUE_SCHEMA}.job WHERE name = $1 AND policy = 'key_strict_fifo'`;
+const headColumns = "id, state, singleton_key, created_on, start_after, data";
+
+/**
+ * pg-boss hands out the oldest job first, so one person's backlog would keep everybody waiting. This ranks each
+ * key's head by how many come before it, running ones included: among its person's, and then among its channel's.
+ * Ties go to whoever asks for least. Nothing is held back, so one person alone can have every slot.
+ */
+const claimFairly = `
+  WITH heads AS (
+    SELECT DISTINCT ON (singleton_key) id, state, created_on, start_after,
+      data->>'person' AS person, data->>'channel' AS channel
+    FROM (SELECT ${headColumns} ${ofQueue} AND state < 'active' AND NOT blocked
+          UNION ALL SELECT ${headColumns} ${ofQueue} AND state = 'active') live
+    ORDER BY singleton_key, state DESC, created_on, id
+  ), by_person AS (
+    SELECT *, row_number() OVER (PARTITION BY person ORDER BY state DESC, created_on) AS person_rank,
+      count(*) OVER (PARTITION BY person) AS person_load
+    FROM heads WHERE start_after <= now()
+  ), ranked AS MATERIALIZED (
+    SELECT id, state, created_on, person_load + count(*) OVER (PARTITION BY channel) AS load, greatest(person_rank,
+      row_number() OVER (PARTITION BY channel ORDER BY state DESC, person_rank, person_load, created_on)) AS rank
+    FROM by_person
+  )
+  UPDATE ${QUEUE_SCHEMA}.job SET state = 'active', started_on = now(), heartbeat_on = now(),
+    retry_count = retry_count + (started_on IS NOT NULL)::integer
+  WHERE name = $1 AND id = ANY (ARRAY(
+    SELECT job.id FROM (
+      SELECT id FROM ranked WHERE state < 'active' ORDER BY state DESC, rank, load, created_on
+    ) next, LATERAL (
+      SELECT id ${ofQueue} AND id = next.id AND state < 'active' AND start_after <= now() FOR UPDATE SKIP LOCKED
+    ) job LIMIT $2))
+  RETURNING id, retry_count AS "retryCount"`;
+
 /** The stored jobs of one named queue. */
 export class Jobs {
   readonly #database: Database;
@@ -57,7 +99,7 @@ export class Jobs {
     this.#db = { executeSql: async (text, values) => ({ rows: await database.query(text, values, timeoutMs) }) };
   }
 
-  async add(sql: Sql, id: string, key: string): Promise<void> {
+  async add(sql: Sql, { id, key, person = key, channel = key }: NewJob): Promise<void> {
     const name = this.#name;
     const db: Db = {
       // The notification rides on pg-boss's INSERT, which saves a statement.
@@ -66,7 +108,7 @@ export class Jobs {
         return { rows: await sql.query(text, [...values, name]) };
       },
     };
-    await this.#boss.send(name, null, { id, singletonKey: key, db });
+    await this.#boss.send(name, { person, channel }, { id, singletonKey: key, db });
   }
 
   onAvailable(wake: () => void): Promise<void> {
@@ -74,8 +116,7 @@ export class Jobs {
   }
 
   async claim(count: number): Promise<Claim[]> {
-    const jobs = await this.#boss.fetch(this.#name, { batchSize: count, db: this.#db });
-    return jobs.map(({ id, retryCount }) => ({ id, retryCount }));
+    return (await this.#db.executeSql(claimFairly, [this.#name, count])).rows;
   }
 
   /** Gives the ids of the claims that still stand. */

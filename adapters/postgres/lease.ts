@@ -1,4 +1,4 @@
-import { RingiError } from "../../src/agent/errors.ts";
+import { Handover } from "../../src/runtime/queue.ts";
 import { type Claim, HEARTBEAT_MS } from "./jobs.ts";
 
 /** The right to run a job. It ends by itself unless it is renewed, however the database fails. */
@@ -7,6 +7,7 @@ export class Lease {
   readonly #controller = new AbortController();
   readonly signal: AbortSignal = this.#controller.signal;
   #expiry: NodeJS.Timeout | undefined;
+  #lapse: Handover["why"] = "stalled";
 
   constructor(claim: Claim) {
     this.claim = claim;
@@ -15,12 +16,18 @@ export class Lease {
 
   renew(since: number): void {
     this.stopClock();
+    this.#lapse = "stalled";
     const left = since + HEARTBEAT_MS - performance.now();
-    this.#expiry = setTimeout(() => this.revoke("the database has not confirmed it in time"), left).unref();
+    this.#expiry = setTimeout(() => this.revoke(), left).unref();
   }
 
-  revoke(reason: string): void {
-    this.#controller.abort(new RingiError("conflict", `This worker gave up job ${this.claim.id}: ${reason}.`));
+  /** It could not be renewed, so if it lapses, that is no fault of the process or of its jobs. */
+  noteOutage(): void {
+    this.#lapse = "outage";
+  }
+
+  revoke(why = this.#lapse): void {
+    this.#controller.abort(new Handover(this.claim.id, why));
   }
 
   stopClock(): void {

@@ -10,6 +10,7 @@ export class Notifications {
   readonly #newClient: () => Client;
   readonly #log: Log;
   readonly #listeners = new Map<string, ((payload: string) => void)[]>();
+  readonly #afterGap: (() => Promise<void>)[] = [];
   #client: Client | undefined;
   #subscribing: Promise<void> = Promise.resolve();
   #timer: NodeJS.Timeout | undefined;
@@ -20,7 +21,8 @@ export class Notifications {
     this.#log = log;
   }
 
-  listen(channel: string, onPayload: (payload: string) => void): Promise<void> {
+  listen(channel: string, onPayload: (payload: string) => void, afterGap?: () => Promise<void>): Promise<void> {
+    if (afterGap) this.#afterGap.push(afterGap);
     this.#listeners.set(channel, [...(this.#listeners.get(channel) ?? []), onPayload]);
     return this.#refresh();
   }
@@ -50,9 +52,11 @@ export class Notifications {
 
   async #subscribe(): Promise<void> {
     if (this.#closed) return;
+    const isNew = !this.#client;
     const client = this.#client ?? (await this.#connect());
     const text = [...this.#listeners.keys()].map((channel) => `LISTEN ${client.escapeIdentifier(channel)}`).join(";");
     await client.query({ text, query_timeout: CHECK_MS } as QueryConfig);
+    if (isNew) await Promise.all(this.#afterGap.map((makeUp) => makeUp()));
   }
 
   async #connect(): Promise<Client> {

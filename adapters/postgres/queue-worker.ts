@@ -52,7 +52,7 @@ export class QueueWorker {
   async #handOver(graceMs: number): Promise<void> {
     await this.#claiming;
     await this.#idleOrAfter(graceMs);
-    for (const lease of this.#running.keys()) lease.revoke("the process is stopping");
+    for (const lease of this.#running.keys()) lease.revoke("stopping");
     await this.#idleOrAfter(UNWIND_MS);
     for (const timer of this.#timers) clearInterval(timer);
     await Promise.all([...this.#running.keys()].map(({ claim }) => this.#try(() => this.#jobs.release(claim, 0))));
@@ -77,7 +77,7 @@ export class QueueWorker {
 
   #begin(claim: Claim): void {
     for (const earlier of this.#running.keys()) {
-      if (earlier.claim.id === claim.id) earlier.revoke("it was handed out again");
+      if (earlier.claim.id === claim.id) earlier.revoke();
     }
     const lease = new Lease(claim);
     const done = this.#run(lease).then(() => {
@@ -112,11 +112,14 @@ export class QueueWorker {
     const leases = [...this.#running.keys()].filter(({ signal }) => !signal.aborted);
     if (leases.length === 0) return;
     const sentAt = performance.now();
-    const standing = await this.#jobs.touch(leases.map(({ claim }) => claim));
+    const standing = await this.#jobs.touch(leases.map(({ claim }) => claim)).catch((error: unknown) => {
+      for (const lease of leases) lease.noteOutage();
+      throw error;
+    });
     for (const lease of leases) {
       if (!this.#running.has(lease)) continue;
       if (standing.has(lease.claim.id)) lease.renew(sentAt);
-      else lease.revoke("another worker owns it now");
+      else lease.revoke();
     }
   }
 

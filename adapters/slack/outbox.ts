@@ -91,6 +91,8 @@ export class Outbox {
       await this.#api.call("agents.sessions.setStatus", { ...place, status: sessionStatuses[activity] });
       return true;
     } catch (err) {
+      // Nothing else ends a session's `processing`.
+      if (activity !== "working" && failedAs(err, "rate-limited", "unavailable")) throw err;
       this.#api.log.debug({ err }, "Slack set no session status; using the older status");
       const status = activity === "working" ? working : "";
       await this.#api.attempt(this.#api.call("assistant.threads.setStatus", { ...place, status }));

@@ -1,3 +1,5 @@
+import type { Reply } from "./platform.ts";
+
 /** How a live reply reaches its thread without posting twice. The runtime supplies it. */
 export interface Courier {
   /** The key that a slot's message carries. */
@@ -7,6 +9,10 @@ export interface Courier {
    * The content of a message that is not `fresh` is unknown.
    */
   postOnce(slot: number, post: (key: string) => Promise<string>): Promise<{ id: string; fresh: boolean }>;
+  /** Replaces a slot's message, unless another worker has taken the turn over. */
+  edit(message: { slot: number; id: string }, reply: Reply, phase: "growing" | "final"): Promise<void>;
+  /** Shows the bot as working. Never rejects. */
+  showWork(): Promise<{ nativeStop: boolean }>;
   /** Rejects if another worker has taken the turn over. */
   confirm(): Promise<void>;
   /** Repeats `send` while the platform is rate-limiting or unavailable. */

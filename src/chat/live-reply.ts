@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Log } from "../agent/log.ts";
 import type { Button } from "./card.ts";
+import type { Courier } from "./courier.ts";
 import type { Account } from "./identity.ts";
 import { settled } from "./markdown/settled.ts";
 import { PlatformError } from "./platform.ts";
@@ -29,6 +30,7 @@ export class LiveReply {
   readonly #pages: Promise<ReplyPages>;
   readonly #closing = new AbortController();
   readonly #timers: NodeJS.Timeout[] = [];
+  #showingWork: ReturnType<Courier["showWork"]>;
   #hasNativeStop = false;
   #needsPlaceholder = false;
   #isStale = false;
@@ -36,8 +38,9 @@ export class LiveReply {
 
   constructor(options: LiveReplyOptions) {
     this.#options = options;
-    const { platform, thread } = options.to;
-    this.#pages = platform.setActivity(thread, "working").then(({ nativeStop }) => {
+    const { platform, courier } = options.to;
+    this.#showingWork = courier.showWork();
+    this.#pages = this.#showingWork.then(({ nativeStop }) => {
       this.#hasNativeStop = nativeStop;
       // A stream cannot carry a button, so it needs the platform's own Stop.
       return new ReplyPages(options.to, options.mentions, nativeStop ? platform.streaming : undefined);
@@ -46,8 +49,11 @@ export class LiveReply {
       this.#needsPlaceholder = true;
       this.touch();
     };
+    const keepWorking = (): void => {
+      this.#showingWork = courier.showWork();
+    };
     this.#timers.push(
-      setInterval(() => void platform.setActivity(thread, "working"), platform.limits.activityMs),
+      setInterval(keepWorking, platform.limits.activityMs),
       setTimeout(showPlaceholder, placeholderAfterMs),
     );
   }
@@ -62,7 +68,8 @@ export class LiveReply {
   async close(): Promise<void> {
     this.#closing.abort();
     for (const timer of this.#timers) clearTimeout(timer);
-    await this.#updating;
+    // Neither may land after what comes next.
+    await Promise.all([this.#updating, this.#showingWork]);
   }
 
   /** Delivers the whole answer, or rejects. */

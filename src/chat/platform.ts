@@ -72,6 +72,16 @@ export interface CommandSpec {
   takesFile?: boolean;
 }
 
+/** How far the processes on one database have got, between them, with a platform's messages. */
+export interface Bookmark {
+  /** When the first of them began to listen, and the time until which every message has been stored. */
+  read(): Promise<{ beganAt: Date; heardUntil: Date }>;
+  /** It never moves back. */
+  advance(heardUntil: Date): Promise<void>;
+  /** The direct conversations that were written in last, by the platform's own id. */
+  directChannels(limit: number): Promise<string[]>;
+}
+
 /**
  * A chat service. Adapters only translate: they do not split, pace or retry.
  * A call that fails rejects with a `PlatformError`, within a bounded time.
@@ -85,6 +95,8 @@ export interface Platform {
 
   /** Resolves once connected. A wrong token or a missing intent rejects with a `RingiError` that gives the remedy. */
   start(listener: Listener, commands: CommandSpec[]): Promise<void>;
+  /** On a platform that never sends a message again. It reports none before this call, and then the missed ones first. */
+  catchUp?(bookmark: Bookmark): void;
   /** Stops listening. Calls below still work, so that runs can drain. */
   stop(): Promise<void>;
   connected(): boolean;
@@ -126,7 +138,10 @@ export interface Platform {
   remove(thread: Thread, messageId: string): Promise<void>;
   /** Shows a card to one person in a thread, outside any interaction, on a platform that can. */
   whisper?(thread: Thread, account: Account, card: Card, file?: OutgoingFile): Promise<void>;
-  /** Never rejects. Tells whether the platform now shows a Stop control of its own. */
+  /**
+   * Tells whether the platform now shows a Stop control of its own.
+   * Rejects only if `working` could not be ended and another try may help.
+   */
   setActivity(thread: Thread, activity: "working" | "waiting" | "idle"): Promise<{ nativeStop: boolean }>;
 }
 

@@ -21,6 +21,7 @@ export class ReplyMessage {
   readonly #to: Destination;
   #streaming: Streaming | undefined;
   #state: State = { kind: "unsent" };
+  #isInherited = false;
 
   constructor(slot: number, to: Destination, streaming: Streaming | undefined) {
     this.slot = slot;
@@ -32,12 +33,12 @@ export class ReplyMessage {
   async write(reply: Reply, phase: "growing" | "final"): Promise<void> {
     if (this.#state.kind === "unsent") await this.#create(reply, phase);
     else if (this.#state.kind === "streaming") await this.#extend(this.#state, reply, phase);
-    if (this.#state.kind !== "editable" || isSame(this.#state.sent, reply)) return;
-    const { platform, thread, courier } = this.#to;
-    const { id } = this.#state;
+    if (this.#state.kind !== "editable") return;
+    const { id, sent } = this.#state;
+    // A message that was found, not posted, may have been changed since by the worker that posted it.
+    if (isSame(sent, reply) && (phase === "growing" || !this.#isInherited)) return;
     this.#state = { kind: "editable", id };
-    await courier.confirm();
-    await platform.edit(thread, id, reply, courier.key(this.slot));
+    await this.#to.courier.edit({ slot: this.slot, id }, reply, phase);
     this.#state = { kind: "editable", id, sent: reply };
   }
 
@@ -55,6 +56,7 @@ export class ReplyMessage {
       }
       return platform.post(thread, reply, key);
     });
+    this.#isInherited = !fresh;
     if (fresh && via) this.#state = { kind: "streaming", id, sent: reply, via };
     else this.#state = { kind: "editable", id, ...(fresh && { sent: reply }) };
   }

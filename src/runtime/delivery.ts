@@ -9,6 +9,7 @@ import { fileWords } from "../chat/wording/files.ts";
 import { replyWords } from "../chat/wording/replies.ts";
 import { extrasOf } from "./extras.ts";
 import type { Outbox } from "./outbox.ts";
+import { isRefusal, persist } from "./persist.ts";
 import { closeRequests, raiseRequest } from "./raise-request.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Attempt, Scene } from "./scene.ts";
@@ -33,7 +34,7 @@ export function progressOf({ text, calls }: Shown): Progress {
 
 /** Says in the thread how a turn came out: the answer, then any notices, then any cards. Safe to repeat. */
 export async function deliver(runtime: Runtime, delivery: Delivery): Promise<void> {
-  const { run, from, platform, thread, live, outbox, turn } = delivery;
+  const { run, from, platform, live, outbox, turn } = delivery;
   const { entries } = run.journal;
   const shown = shownOf(run, from);
   const pauses = openPauses(entries);
@@ -44,11 +45,11 @@ export async function deliver(runtime: Runtime, delivery: Delivery): Promise<voi
     for (const [name, text] of noticesFor(delivery, shown)) await outbox.send({ owner: turn.id, name }, notice(text));
     for (const pause of pauses) await raiseRequest(runtime, delivery, pause);
   } catch (error) {
-    if (!(error instanceof PlatformError)) throw error;
+    if (!isRefusal(error)) throw error;
     await apologise(runtime, delivery, error);
   }
   if (delivery.request && endingOf(entries)) await closeRequests(runtime, delivery, delivery.request);
-  await platform.setActivity(thread, pauses.length > 0 ? "waiting" : "idle");
+  await outbox.rest(pauses.length > 0 ? "waiting" : "idle");
 }
 
 function notice(text: string): Post {
@@ -93,12 +94,14 @@ function noticesFor(
 
 /** The platform may have refused the content or the place, so the notice is tried in the thread and then in private. */
 async function apologise({ log }: Runtime, delivery: Delivery, cause: PlatformError): Promise<void> {
-  const { run, platform, outbox, turn } = delivery;
+  const { run, platform, outbox, turn, handover } = delivery;
   const { runId, speaker } = run.context;
   log.error({ runId, err: cause }, "The platform refused an answer");
   const post = notice(replyWords(speaker.locale).undeliverable(runId));
-  const inPrivate = async (): Promise<unknown> =>
-    outbox.send({ owner: turn.id, name: "refused:direct" }, post, await platform.openDirect(turn.task.requester));
+  const inPrivate = async (): Promise<unknown> => {
+    const direct = await persist(() => platform.openDirect(turn.task.requester), handover);
+    return outbox.send({ owner: turn.id, name: "refused:direct" }, post, direct);
+  };
   await outbox
     .send({ owner: turn.id, name: "refused" }, post)
     .catch((error: unknown) => (error instanceof PlatformError ? inPrivate() : Promise.reject(error)))

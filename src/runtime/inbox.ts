@@ -49,6 +49,13 @@ function isCall({ botName, mentionsBot, thread }: Incoming): boolean {
   return botName === undefined && (mentionsBot || thread.direct);
 }
 
+/** A slower replica, or a catch-up, can bring a message from before the bot was called in. It is part of the past. */
+function isBeforeOpening({ openedBy }: Conversation, { id }: Incoming): boolean {
+  // Slack's and Discord's ids are numbers that grow with time.
+  const areComparable = openedBy !== null && /^[\d.]+$/.test(id + openedBy);
+  return areComparable && id.localeCompare(openedBy, "en", { numeric: true }) < 0;
+}
+
 function isFollowUp({ participants, heardFrom }: Conversation, { author, addressesOthers }: Incoming): boolean {
   const hasAddressedBot = participants.some(({ id }) => id === author.id);
   return hasAddressedBot && !addressesOthers && heardFrom.every((id) => id === author.id);
@@ -60,6 +67,7 @@ function triage(
   queue: string,
 ): { after: Conversation; turn?: Turn } {
   const { id, author, botName, text, attachments } = message;
+  if (!isCall(message) && isBeforeOpening(before, message)) return { after: before };
   const heardFrom = botName === undefined ? [...new Set([...before.heardFrom, author.id])] : before.heardFrom;
   if (!isCall(message) && !isFollowUp(before, message)) {
     const overheard = [...before.overheard, { id, author, botName, text, attachments }].slice(-mostOverheard);

@@ -3,14 +3,16 @@ import { RingiError } from "../agent/errors.ts";
 import type { Courier } from "../chat/courier.ts";
 import type { Thread } from "../chat/identity.ts";
 import { threadKey } from "../chat/keys.ts";
-import { PlatformError, type Post } from "../chat/platform.ts";
-import { isTransient, persist } from "./persist.ts";
+import type { Platform, Post, Reply } from "../chat/platform.ts";
+import { persist, skipIfRefused } from "./persist.ts";
 import { platformOf, type Runtime } from "./runtime.ts";
 import type { Lease, Slot } from "./store.ts";
 
 /** A takeover needs ten seconds without a heartbeat, so a check this recent still holds. */
 const leaseTrustedMs = 3000;
 const searchedMessages = 100;
+/** How long to go on with what must be done even after the turn has been handed over. */
+const mendingMs = 30_000;
 
 export function keyOf({ owner, name }: Slot): string {
   return createHash("sha256").update(`${owner}/${name}`).digest("base64url").slice(0, 22);
@@ -29,11 +31,13 @@ export interface Sender {
 export class Outbox {
   readonly #runtime: Runtime;
   readonly #sender: Sender;
+  readonly #platform: Platform;
   #confirmedAt = performance.now();
 
   constructor(runtime: Runtime, sender: Sender) {
     this.#runtime = runtime;
     this.#sender = sender;
+    this.#platform = platformOf(runtime, sender.thread.platform);
   }
 
   /** Posts unless the slot is taken. */
@@ -43,6 +47,20 @@ export class Outbox {
     return persist(() => this.#postOnce(slot, thread, post.kind === "file", send), this.#sender.signal);
   }
 
+  /** Slack shows the bot as working for an hour unless it is told otherwise, so this is not left to chance. */
+  async rest(activity: "waiting" | "idle"): Promise<void> {
+    await persist(() => this.#platform.setActivity(this.#sender.thread, activity), this.#sender.signal);
+  }
+
+  /** Removes what earlier attempts left of an answer, except the pages that one of them finished. */
+  async removeDrafts(): Promise<void> {
+    const { posts, turns } = this.#runtime.store;
+    const { turnId } = this.#sender.lease;
+    const finished: Slot[] = [];
+    for (const slot of await posts.ofOwner(turnId)) if (await turns.keptPage(turnId, slot.name)) finished.push(slot);
+    await persist(() => this.#removePagesBut(finished), this.#sender.signal);
+  }
+
   /** For the messages of the turn's answer. */
   courier(): Courier {
     const { lease, thread, signal } = this.#sender;
@@ -50,6 +68,8 @@ export class Outbox {
     return {
       key: (page) => keyOf(slotOf(page)),
       postOnce: (page, post) => this.#postOnce(slotOf(page), thread, false, post),
+      edit: ({ slot, id }, reply, phase) => this.#edit(slotOf(slot), id, reply, phase),
+      showWork: () => this.#showWork(),
       confirm: () => this.#confirm(),
       persist: (send) => persist(send, signal),
       keepOnly: async (pages, used) => {
@@ -72,9 +92,55 @@ export class Outbox {
     if (reservation.kind === "posted") return { id: reservation.messageId, fresh: false };
     const fresh = reservation.kind === "free";
     const found = fresh ? undefined : await this.#findUnrecorded(slot, thread, isFile, reservation.follows);
-    const id = found ?? (await post(keyOf(slot)));
-    await posts.record(slot, id);
-    return { id, fresh };
+    signal.throwIfAborted();
+    const posted = found ?? (await post(keyOf(slot)));
+    const patience = AbortSignal.timeout(mendingMs);
+    const id = await persist(() => posts.record(slot, posted), patience);
+    if (id === posted) return { id, fresh };
+    // A worker that was frozen as it posted and its successor have each made one. The first on record stays.
+    await persist(() => platformOf(this.#runtime, thread.platform).remove(thread, posted), patience).catch(
+      skipIfRefused,
+    );
+    return { id, fresh: false };
+  }
+
+  async #edit(slot: Slot, id: string, reply: Reply, phase: "growing" | "final"): Promise<void> {
+    const { lease, thread } = this.#sender;
+    const { turns } = this.#runtime.store;
+    const show = (content: Reply): Promise<void> => this.#platform.edit(thread, id, content, keyOf(slot));
+    if (phase === "final" && lease.attempt > 0 && !(await turns.keepPage(lease, slot.name, reply))) throw leaseLost();
+    await this.#undoIfLate(
+      () => show(reply),
+      async () => {
+        // With no page kept yet, the successor's last edit is still to come.
+        const kept = await turns.keptPage(lease.turnId, slot.name);
+        if (kept) await show(kept);
+      },
+    );
+  }
+
+  #showWork(): Promise<{ nativeStop: boolean }> {
+    const set = (activity: "working" | "idle"): ReturnType<Platform["setActivity"]> =>
+      this.#platform.setActivity(this.#sender.thread, activity);
+    return this.#undoIfLate(
+      () => set("working"),
+      () => set("idle"),
+    ).catch(() => ({ nativeStop: false }));
+  }
+
+  /** No platform can refuse a call for being out of date, so one that a freeze has held up is undone afterwards. */
+  async #undoIfLate<T>(call: () => Promise<T>, undo: () => Promise<unknown>): Promise<T> {
+    await this.#confirm();
+    const { lease, signal } = this.#sender;
+    const began = performance.now();
+    try {
+      return await call();
+    } finally {
+      if (signal.aborted || performance.now() - began >= leaseTrustedMs) {
+        const mend = async (): Promise<unknown> => (await this.#runtime.store.turns.holds(lease)) || undo();
+        await persist(mend, AbortSignal.timeout(mendingMs)).catch(skipIfRefused);
+      }
+    }
   }
 
   /** Looks for a message that the platform accepted from an attempt which never learned so. */
@@ -83,8 +149,8 @@ export class Outbox {
     const after = follows ?? (isOwnThread ? this.#sender.anchor : undefined) ?? "0";
     const later = await platformOf(this.#runtime, thread.platform)
       .read(thread, { after }, searchedMessages)
-      .catch((error: unknown) => (isTransient(error) ? Promise.reject(error) : []));
-    const own = later.filter((message) => message.own);
+      .catch(skipIfRefused);
+    const own = (later ?? []).filter((message) => message.own);
     const keyed = own.find(({ key }) => key === keyOf(slot));
     if (keyed || !isOwnThread || after === "0") return keyed?.id;
     // Streams and Discord's messages show no key. But only this turn posts here now, one message at a time.
@@ -105,14 +171,16 @@ export class Outbox {
 
   async #removePagesBut(kept: Slot[]): Promise<void> {
     const { posts } = this.#runtime.store;
-    for (const posted of await posts.ofOwner(this.#sender.lease.turnId)) {
-      if (!posted.name.startsWith("page:") || kept.some(({ name }) => name === posted.name)) continue;
+    const { lease, thread } = this.#sender;
+    const isSpare = (slot: Slot): boolean =>
+      slot.name.startsWith("page:") && !kept.some(({ name }) => name === slot.name);
+    for (const slot of (await posts.unrecorded(lease.turnId)).filter(isSpare)) {
+      const found = await this.#findUnrecorded(slot, thread, false, slot.follows ?? undefined);
+      if (found) await posts.record(slot, found);
+    }
+    for (const posted of (await posts.ofOwner(lease.turnId)).filter(isSpare)) {
       await this.#confirm();
-      await platformOf(this.#runtime, posted.thread.platform)
-        .remove(posted.thread, posted.messageId)
-        .catch((error: unknown) => {
-          if (!(error instanceof PlatformError) || isTransient(error)) throw error;
-        });
+      await this.#platform.remove(posted.thread, posted.messageId).catch(skipIfRefused);
       await posts.forget(posted);
     }
   }

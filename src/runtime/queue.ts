@@ -1,3 +1,21 @@
+import { RingiError } from "../agent/errors.ts";
+
+const reasons = {
+  stopping: "the process is stopping",
+  outage: "the database could not be reached",
+  stalled: "the process stood still for too long",
+};
+
+/** The reason that a job's signal aborts with. */
+export class Handover extends RingiError {
+  readonly why: keyof typeof reasons;
+
+  constructor(jobId: string, why: Handover["why"]) {
+    super("conflict", `This worker gave up job ${jobId}: ${reasons[why]}.`);
+    this.why = why;
+  }
+}
+
 export interface Job {
   id: string;
   /** Starts at 0 and grows each time the job is handed out again, so it tells the newest owner from an old one. */
@@ -8,6 +26,7 @@ export interface Job {
 
 /**
  * Durable jobs, one at a time and in order for each key. A job is only an id: its content is a row of the caller's.
+ * Free slots are shared out among the people and the channels that have jobs waiting.
  * A dead worker's job is handed out again within 15 seconds, and no job is ever given up.
  */
 export interface Queue {

@@ -7,6 +7,7 @@ import { PlatformError } from "../chat/platform.ts";
 import { type Routing, routeApproval } from "./approvers.ts";
 import { settle } from "./decisions.ts";
 import type { Outbox } from "./outbox.ts";
+import { persist } from "./persist.ts";
 import type { Request } from "./request.ts";
 import { cardSlot, refreshCards } from "./request-cards.ts";
 import { argumentsFile, requestCard, shownArguments } from "./request-view.ts";
@@ -21,14 +22,14 @@ export async function raiseRequest(runtime: Runtime, stage: Stage, pause: Pause)
   const { requests } = runtime.store;
   const { approvers, copies }: Routing =
     pause.kind === "approval"
-      ? await routeApproval(runtime, pause, turn.task.requester, thread)
+      ? await persist(() => routeApproval(runtime, pause, turn.task.requester, thread), stage.handover)
       : { approvers: "here", copies: [] };
   const fresh = { ...newRequest(stage, pause), approvers };
   const request = await requests.open(
     fresh,
     auditOfPause({ runId: fresh.runId, requester: fresh.requester.id }, pause),
   );
-  if (request.outcome) return;
+  // A repeat goes on even if the request has been decided, since a card that is not on record would keep its buttons.
   runtime.recentRequests.set(pause.id, request);
 
   const sent = await Promise.allSettled(
@@ -39,7 +40,7 @@ export async function raiseRequest(runtime: Runtime, stage: Stage, pause: Pause)
     if (!(error instanceof PlatformError)) throw error;
     runtime.log.warn({ runId: request.runId, err: error }, "A card could not be sent to an approver");
   }
-  if (copies.length > 0 && failures.length === copies.length) {
+  if (!request.outcome && copies.length > 0 && failures.length === copies.length) {
     await requests.advance({ ...request, approvers: "unreachable", version: request.version + 1 }, {});
   }
   const isNew = await postCard(runtime, outbox, request, cardSlot, thread);

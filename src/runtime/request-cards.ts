@@ -1,3 +1,4 @@
+import { PlatformError } from "../chat/platform.ts";
 import { keyOf } from "./outbox.ts";
 import { persist } from "./persist.ts";
 import type { Request } from "./request.ts";
@@ -10,7 +11,10 @@ const redrawMs = 20_000;
 /** The slot of the card in the request's own thread. Copies for approvers add their address to it. */
 export const cardSlot = "card";
 
-/** Makes every card of a request show how it stands. A card that cannot be edited is logged and left. */
+/**
+ * Makes every card of a request show how it stands. A card that cannot be edited is logged and left, except that
+ * it rejects while the request's own platform is down, so that a turn comes back to it.
+ */
 export async function refreshCards(runtime: Runtime, known: Request): Promise<void> {
   const { posts, requests } = runtime.store;
   const cards = (await posts.ofOwner(known.cards)).filter(({ name }) => name.startsWith(cardSlot));
@@ -24,13 +28,17 @@ export async function refreshCards(runtime: Runtime, known: Request): Promise<vo
 }
 
 async function redraw(runtime: Runtime, request: Request, posted: Posted): Promise<void> {
+  const patience = AbortSignal.timeout(redrawMs);
   try {
     const platform = platformOf(runtime, posted.thread.platform);
     const card = requestCard(request, platform, posted.name === cardSlot ? "thread" : "approver");
     const edit = (): Promise<void> =>
       platform.edit(posted.thread, posted.messageId, { kind: "card", card }, keyOf(posted));
-    await persist(edit, AbortSignal.timeout(redrawMs));
+    await persist(edit, patience);
   } catch (error) {
+    if (patience.aborted && posted.name === cardSlot) {
+      throw new PlatformError("unavailable", `A card could not be updated in ${redrawMs / 1000} s`);
+    }
     runtime.log.warn({ runId: request.runId, err: error }, "A card could not be updated");
   }
 }

@@ -1,7 +1,9 @@
 import type { AuditRecord } from "../agent/audit.ts";
+import { RingiError } from "../agent/errors.ts";
 import type { SessionStore, Store } from "../agent/store.ts";
 import type { FormValues } from "../chat/form.ts";
 import type { Account, Thread } from "../chat/identity.ts";
+import type { Bookmark, Reply } from "../chat/platform.ts";
 import type { AuditLog } from "./audit-log.ts";
 import type { AccountSettings, AccountStore } from "./people.ts";
 import type { Queue } from "./queue.ts";
@@ -10,9 +12,14 @@ import type { ScheduleStore } from "./schedules/store.ts";
 import type { SpendingStore } from "./spending.ts";
 import type { Overheard, Turn } from "./task.ts";
 
+/** The database is out of reach for now. What was asked of it may or may not have taken effect. */
+export class StorageOutage extends RingiError {}
+
 export interface Conversation {
   key: string;
   sessionId: string;
+  /** The message that first called the bot in. */
+  openedBy: string | null;
   participants: Account[];
   /** The accounts that have spoken since the bot last posted. */
   heardFrom: string[];
@@ -37,6 +44,7 @@ export interface InboxStore {
   chainOf(channel: string, messageId: string): Promise<string | undefined>;
   /** Gives the conversation a new session. Turns that are queued keep the old one. */
   restart(conversation: string): Promise<void>;
+  bookmark(platform: string): Bookmark;
 }
 
 /** A worker's right to write on a turn's behalf. It ends when a later attempt claims the turn. */
@@ -50,13 +58,32 @@ export interface ClaimedTurn extends Omit<Turn, "queue"> {
   stoppedBy?: string;
 }
 
+/** A turn as it was stored, perhaps by another release, so its task is yet to be read. */
+export interface StoredTurn extends Omit<ClaimedTurn, "task"> {
+  task: unknown;
+  account: string;
+  /** How many earlier attempts began and have not been excused. */
+  strikes: number;
+}
+
 export interface TurnStore {
-  /** Gives nothing if a later attempt has the turn, or the turn has been deleted. */
-  claim(lease: Lease): Promise<ClaimedTurn | undefined>;
+  /**
+   * Gives nothing if a later attempt has the turn, or the turn has been deleted.
+   * A first attempt gets its strike here, which saves a statement.
+   */
+  claim(lease: Lease): Promise<StoredTurn | undefined>;
+  /** Counts an attempt as failed in advance, since one that ends the process cannot report itself. */
+  strike(lease: Lease): Promise<void>;
+  /** Takes back the strike of an attempt that ended through no fault of the turn's. Safe to repeat. */
+  excuse(lease: Lease): Promise<void>;
   holds(lease: Lease): Promise<boolean>;
+  /** Notes what a page of the answer is to show in the end. Tells whether the lease holds. */
+  keepPage(lease: Lease, name: string, reply: Reply): Promise<boolean>;
+  keptPage(turnId: string, name: string): Promise<Reply | undefined>;
   /** Stops a turn, or a conversation's latest, in whichever process it runs. */
   stop(target: { turnId: string } | { conversation: string }, by: string): Promise<void>;
-  onStop(listener: (turnId: string, by: string) => void): Promise<void>;
+  /** After a gap in listening, the `running` turns are looked up. */
+  onStop(listener: (turnId: string, by: string) => void, running: () => string[]): Promise<void>;
 }
 
 /** Names a message before it exists. The owner is a turn or a request. */
@@ -80,8 +107,11 @@ export interface Posted extends Slot {
 export interface PostStore {
   /** Notes the intent to post, and that the bot is now the conversation's latest speaker. */
   reserve(lease: Lease, slot: Slot, at: { conversation: string; thread: Thread }): Promise<Reservation>;
-  record(slot: Slot, messageId: string): Promise<void>;
+  /** Gives the slot's message, which is another if that was recorded first. */
+  record(slot: Slot, messageId: string): Promise<string>;
   ofOwner(owner: string): Promise<Posted[]>;
+  /** The slots that were reserved, and whose message, if there is one, is unknown. */
+  unrecorded(owner: string): Promise<(Slot & { follows: string | null })[]>;
   /** Which of these messages have been recorded. */
   recorded(thread: Thread, messageIds: string[]): Promise<string[]>;
   forget(slot: Slot): Promise<void>;

@@ -14,35 +14,35 @@ import type { Attempt, Scene } from "./scene.ts";
 import { announce, recordRun } from "./schedules/fire.ts";
 import { turnAway } from "./turn-away.ts";
 
-/** A run that has been cut short this often is taken to be the cause, and is failed instead of tried again. */
-const mostRunAttempts = 5;
-/** Beyond this not even the notice can be posted, and the turn must not hold up its thread for ever. */
-const mostAttempts = 30;
+type Try = Attempt & {
+  /** `abandon` ends the run as failed, where it stands. */
+  course: "drive" | "abandon";
+};
 
-/** If it rejects, the turn is attempted again. */
-export async function takeTurn(runtime: Runtime, attempt: Attempt): Promise<void> {
-  const { turn, lease } = attempt;
-  if (lease.attempt >= mostAttempts) {
-    return runtime.log.error({ turnId: turn.id }, `A turn was dropped after ${mostAttempts} attempts`);
-  }
-  const { task } = turn;
+/** If it rejects, the turn is attempted again. Resolves with whether it has seen to the thread's activity. */
+export async function takeTurn(runtime: Runtime, attempt: Try): Promise<boolean> {
+  const scene = await prepare(runtime, attempt);
+  if (scene) await play(runtime, attempt, scene);
+  return scene !== undefined;
+}
+
+/** Gives nothing for a turn that needs no run. */
+async function prepare(runtime: Runtime, attempt: Attempt): Promise<Scene | undefined> {
+  const { task } = attempt.turn;
   switch (task.kind) {
     case "message":
-      if (await turnAway(runtime, attempt, task)) return;
-      return play(runtime, attempt, await messageScene(runtime, attempt, task));
-    case "resume": {
-      const scene = await resumeScene(runtime, attempt, task);
-      return scene && play(runtime, attempt, scene);
-    }
+      return (await turnAway(runtime, attempt, task)) ? undefined : messageScene(runtime, attempt, task);
+    case "resume":
+      return resumeScene(runtime, attempt, task);
     case "schedule":
-      return announce(runtime, attempt, task.schedule);
+      return void (await announce(runtime, attempt, task.schedule));
     default:
       return unreachable(task);
   }
 }
 
 /** Drives the run with its answer growing in the thread, and delivers how it came out. */
-async function play(runtime: Runtime, attempt: Attempt, scene: Scene): Promise<void> {
+async function play(runtime: Runtime, attempt: Try, scene: Scene): Promise<void> {
   const { turn, lease, handover } = attempt;
   const { run, platform, thread, messageId: anchor } = scene;
   const words = replyWords(run.context.speaker.locale);
@@ -72,10 +72,10 @@ async function play(runtime: Runtime, attempt: Attempt, scene: Scene): Promise<v
 }
 
 /** Resolves once the journal holds the run's next pause or its end, a failure included. */
-async function advance({ log }: Runtime, { lease }: Attempt, { run }: Scene): Promise<void> {
+async function advance({ log }: Runtime, { course }: Try, { run }: Scene): Promise<void> {
   const { runId, sessionId } = run.context;
-  if (lease.attempt >= mostRunAttempts && !endingOf(run.journal.entries)) {
-    const message = `The run was cut short ${mostRunAttempts} times, and has been given up.`;
+  if (course === "abandon" && !endingOf(run.journal.entries)) {
+    const message = "The run was cut short again and again, and has been given up.";
     endRun(run, { status: "failed", error: { code: "internal", message } });
   }
   let hasFailed = false;

@@ -1,27 +1,37 @@
+import { Attempts } from "./attempts.ts";
 import type { Job } from "./queue.ts";
 import type { Runtime } from "./runtime.ts";
-import { takeTurn } from "./turn.ts";
 
 /** Takes turns off the queue of each platform. Gives the way to drain them. */
 export async function startWorker(runtime: Runtime, concurrency: number): Promise<(graceMs: number) => Promise<void>> {
-  const { turns } = runtime.store;
+  const { store, platforms } = runtime;
+  const attempts = new Attempts(runtime);
   const running = new Map<string, AbortController>();
-  await turns.onStop((turnId, by) => running.get(turnId)?.abort(by));
+  await store.turns.onStop(
+    (turnId, by) => running.get(turnId)?.abort(by),
+    () => [...running.keys()],
+  );
 
-  const handle = async ({ id, attempt, signal }: Job): Promise<void> => {
-    // Listed before the claim, so that no Stop falls between the two.
-    const stopping = new AbortController();
-    running.set(id, stopping);
-    try {
-      const lease = { turnId: id, attempt };
-      const turn = await turns.claim(lease);
-      if (turn?.stoppedBy !== undefined) stopping.abort(turn.stoppedBy);
-      if (turn) await takeTurn(runtime, { turn, lease, handover: signal, stop: stopping.signal });
-    } finally {
-      if (running.get(id) === stopping) running.delete(id);
-    }
+  const queues = await Promise.all(
+    platforms.map(async (platform) => {
+      const handle = async (job: Job): Promise<void> => {
+        // Listed before the claim, so that no Stop falls between the two.
+        const stopping = new AbortController();
+        running.set(job.id, stopping);
+        try {
+          await attempts.make(job, platform, stopping);
+        } finally {
+          if (running.get(job.id) === stopping) running.delete(job.id);
+        }
+      };
+      platform.catchUp?.(store.inbox.bookmark(platform.name));
+      const queue = await store.openQueue(platform.queue);
+      await queue.work(handle, { concurrency });
+      return queue;
+    }),
+  );
+  return async (graceMs) => {
+    await Promise.all(queues.map((queue) => queue.drain(graceMs)));
+    await attempts.settle();
   };
-  const queues = await Promise.all(runtime.platforms.map(({ queue }) => runtime.store.openQueue(queue)));
-  await Promise.all(queues.map((queue) => queue.work(handle, { concurrency })));
-  return async (graceMs) => void (await Promise.all(queues.map((queue) => queue.drain(graceMs))));
 }

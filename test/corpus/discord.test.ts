@@ -8,7 +8,7 @@ import type { Card } from "../../src/chat/card.ts";
 import { applicationId } from "../../src/sandbox/discord/payloads.ts";
 import { sendJson, startLoopback } from "../../src/sandbox/loopback.ts";
 import { buttonCard, eventually, form, privately, Recorder, reply } from "../contract/bench.ts";
-import { accessTo, connectDiscord, standInFor } from "../discord/connect.ts";
+import { accessTo, bookmarkAt, connectDiscord, standInFor } from "../discord/connect.ts";
 
 const corpus = process.env.RINGI_CORPUS ?? "";
 const wire = join(corpus, "data/wire/discord");
@@ -66,6 +66,7 @@ test.each(Object.entries(outcomes))("%s", async (name, outcome) => {
   const heard = new Recorder();
   const platform = new DiscordPlatform({ token, apiUrl: api.url, log: silentLog });
   await platform.start(heard, []);
+  platform.catchUp(bookmarkAt());
 
   const threads = [recorded("basic-gateway-thread-create").d];
   standIn.dispatch("GUILD_CREATE", { id: workspace, roles: [], channels: [], members: [], threads });

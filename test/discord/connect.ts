@@ -16,10 +16,23 @@ export async function standInFor(options: DiscordStandInOptions = {}) {
   return standIn;
 }
 
-export async function replicaOf(standIn: DiscordStandIn, { specs = commands, log = silentLog as Log } = {}) {
+export function bookmarkAt(beganAt = new Date(), direct: string[] = []) {
+  const mark = { beganAt, heardUntil: beganAt };
+  return {
+    read: async () => mark,
+    advance: async (heardUntil: Date) => void Object.assign(mark, { heardUntil }),
+    directChannels: async () => direct,
+  };
+}
+
+export async function replicaOf(
+  standIn: DiscordStandIn,
+  { specs = commands, log = silentLog as Log, bookmark = bookmarkAt() } = {},
+) {
   const bench = new Bench(standIn, new DiscordPlatform({ ...accessTo(standIn), log }));
   onTestFinished(() => bench.platform.stop());
   await bench.platform.start(bench.heard, specs);
+  bench.platform.catchUp?.(bookmark);
   return bench;
 }
 

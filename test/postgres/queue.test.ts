@@ -34,9 +34,9 @@ async function queues() {
   const second = new PostgresQueue(there, name, silentLog);
   await Promise.all([first.start(), second.start()]);
   onTestFinished(async () => void (await Promise.all([first.drain(0), second.drain(0)])));
-  const send = async (key: string, sql: Sql = here) => {
+  const send = async (key: string, sql: Sql = here, share = {}) => {
     const id = `00000000-0000-7000-8000-${String(++sent).padStart(12, "0")}`;
-    await first.send(sql, { id, key });
+    await first.send(sql, { id, key, ...share });
     return id;
   };
   return { first, second, send };
@@ -118,6 +118,28 @@ test("a long line behind a blocked key starves no other key", async () => {
   await expect.poll(() => jobs.length).toBe(1);
   const id = await send("quiet");
   await expect.poll(() => jobs[1]?.id).toBe(id);
+});
+
+test.each([
+  ["one person in many channels", (n: number) => ({ person: "busy", channel: `channel${n}` }), "elsewhere"],
+  ["many people in one channel", (n: number) => ({ person: `person${n}`, channel: "busy" }), "elsewhere"],
+  ["one person in the same channel", () => ({ person: "busy", channel: "busy" }), "busy"],
+])("200 threads of %s fill every slot, and the first that is freed goes to a newcomer", async (_, shareOf, channel) => {
+  const { first, send } = await queues();
+  await here.transaction(async (sql) => {
+    for (let n = 0; n < 200; n++) await send(`thread${n}`, sql, shareOf(n));
+  });
+  const begun: { id: string; finish: () => void }[] = [];
+  const handle = ({ id, signal }: Job) =>
+    new Promise<void>((finish) => {
+      begun.push({ id, finish });
+      signal.addEventListener("abort", () => finish());
+    });
+  await first.work(handle, { concurrency: 4 });
+  await expect.poll(() => begun.length).toBe(4);
+  const id = await send("quiet", here, { person: "quiet", channel });
+  begun[0].finish();
+  await expect.poll(() => begun[4]?.id).toBe(id);
 });
 
 test("a lapsed job goes to another worker, and its old owner is aborted and cannot settle it", async () => {

@@ -55,9 +55,12 @@ describe("Socket Mode", () => {
   });
 
   test("replaces a socket that has fallen silent", async () => {
-    const { standIn, heard } = await connectSlack();
+    const { standIn, heard, platform } = await connectSlack();
     standIn.breakSockets("silence");
+    standIn.inject("apps.connections.open", { kind: "server-error" }, 2);
+    await expect.poll(() => platform.connected()).toBe(false);
     await standIn.say(hello);
+    expect(platform.connected()).toBe(true);
     expect(heard.messages).toHaveLength(1);
   });
 

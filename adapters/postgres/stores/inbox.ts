@@ -1,20 +1,29 @@
 import { z } from "zod";
 import { newId } from "../../../src/agent/ids.ts";
 import { accountSchema } from "../../../src/chat/identity.ts";
+import type { Bookmark } from "../../../src/chat/platform.ts";
 import type { Arrival, Conversation, InboxStore } from "../../../src/runtime/store.ts";
 import { overheardSchema, type Turn } from "../../../src/runtime/task.ts";
 import type { Database, Sql } from "../database.ts";
+import { codeOf } from "../outage.ts";
+import { PostgresBookmark } from "./bookmark.ts";
 import type { OpenQueue } from "./queues.ts";
-import { insertTurn, turnParams } from "./turns.ts";
+import { insertTurn, jobOf, turnParams } from "./turns.ts";
 
 const conversationSchema = z.object({
   key: z.string(),
   sessionId: z.string(),
+  openedBy: z.string().nullable(),
   participants: z.array(accountSchema),
   heardFrom: z.array(z.string()),
   overheard: z.array(overheardSchema),
   isChained: z.boolean(),
 });
+
+type Triage = Parameters<InboxStore["receive"]>[1];
+
+/** The database will never take these values: they are outside its encoding, beyond a limit or against a check. */
+const unstorable = /^(22\w{3}|54\w{3}|23514)$/;
 
 export class PostgresInbox implements InboxStore {
   readonly #database: Database;
@@ -25,10 +34,18 @@ export class PostgresInbox implements InboxStore {
     this.#openQueue = openQueue;
   }
 
-  async receive(
-    arrival: Arrival,
-    triage: (before: Conversation) => { after: Conversation; turn?: Turn },
-  ): Promise<void> {
+  async receive(arrival: Arrival, triage: Triage): Promise<void> {
+    await this.#store(arrival, triage).catch((error: unknown) => {
+      if (!unstorable.test(codeOf(error))) throw error;
+      return this.#store(arrival, (before) => ({ after: before, turn: addressOnly(triage(before).turn) }));
+    });
+  }
+
+  bookmark(platform: string): Bookmark {
+    return new PostgresBookmark(this.#database, platform);
+  }
+
+  async #store(arrival: Arrival, triage: Triage): Promise<void> {
     const queue = await this.#openQueue(arrival.queue);
     await this.#database.transaction(async (sql) => {
       const before = await admit(sql, arrival);
@@ -38,7 +55,7 @@ export class PostgresInbox implements InboxStore {
       const params = [after.key, JSON.stringify(after.participants), after.heardFrom, JSON.stringify(after.overheard)];
       if (!turn) return void (await sql.query(update, params));
       await sql.query(`WITH updated AS (${update}) ${insertTurn(params.length)}`, [...params, ...turnParams(turn)]);
-      await queue.send(sql, { id: turn.id, key: turn.conversation });
+      await queue.send(sql, jobOf(turn, arrival.channel));
     });
   }
 
@@ -60,13 +77,20 @@ export class PostgresInbox implements InboxStore {
   }
 }
 
+/** No worker can read such a task, so it is given up with a notice, which is better than silence. */
+function addressOnly(turn: Turn | undefined): Turn | undefined {
+  if (turn?.task.kind !== "message") return turn;
+  const { requester, message } = turn.task;
+  return { ...turn, task: { requester, message: { id: message.id, thread: message.thread } } as Turn["task"] };
+}
+
 /** Locks the message's conversation and gives it, unless there is none or the message has been seen before. */
 async function admit(
   sql: Sql,
   { conversation, channel, messageId, opens }: Arrival,
 ): Promise<Conversation | undefined> {
   const lock = opens
-    ? `INSERT INTO ringi.conversations (key, session_id) VALUES ($1, $4)
+    ? `INSERT INTO ringi.conversations (key, session_id, opened_by) VALUES ($1, $4, $3)
        ON CONFLICT (key) DO UPDATE SET chained = conversations.chained RETURNING *`
     : "SELECT * FROM ringi.conversations WHERE key = $1 FOR UPDATE";
   const [row] = await sql.query(
@@ -74,7 +98,8 @@ async function admit(
        INSERT INTO ringi.seen_messages (channel, message_id, conversation) SELECT $2, $3, key FROM conversation
        ON CONFLICT DO NOTHING RETURNING 1
      )
-     SELECT key, session_id AS "sessionId", participants, heard_from AS "heardFrom", overheard, chained AS "isChained"
+     SELECT key, session_id AS "sessionId", opened_by AS "openedBy", participants, heard_from AS "heardFrom", overheard,
+       chained AS "isChained"
      FROM conversation, first_sight`,
     [conversation, channel, messageId, ...(opens ? [newId()] : [])],
   );

@@ -42,10 +42,19 @@ export class PostgresPosts implements PostStore {
     return row.tries === 1 ? { kind: "free" } : { kind: "uncertain", follows: row.follows ?? undefined };
   }
 
-  async record({ owner, name }: Slot, messageId: string): Promise<void> {
-    await this.#sql.query(
-      "UPDATE ringi.posts SET message_id = coalesce(message_id, $3) WHERE owner = $1 AND slot = $2",
+  async record({ owner, name }: Slot, messageId: string): Promise<string> {
+    const [row] = await this.#sql.query<{ id: string }>(
+      `UPDATE ringi.posts SET message_id = coalesce(message_id, $3) WHERE owner = $1 AND slot = $2
+       RETURNING message_id AS id`,
       [owner, name, messageId],
+    );
+    return row?.id ?? messageId;
+  }
+
+  unrecorded(owner: string): ReturnType<PostStore["unrecorded"]> {
+    return this.#sql.query(
+      "SELECT owner, slot AS name, follows FROM ringi.posts WHERE owner = $1 AND message_id IS NULL",
+      [owner],
     );
   }
 

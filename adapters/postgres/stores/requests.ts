@@ -1,12 +1,13 @@
 import type { AuditRecord } from "../../../src/agent/audit.ts";
 import type { FormValues } from "../../../src/chat/form.ts";
+import { channelKey } from "../../../src/chat/keys.ts";
 import { type Request, requestSchema } from "../../../src/runtime/request.ts";
 import type { RequestFilter, RequestStore } from "../../../src/runtime/store.ts";
 import type { Turn } from "../../../src/runtime/task.ts";
 import type { Database } from "../database.ts";
 import { auditParam, insertAudit } from "./audit.ts";
 import type { OpenQueue } from "./queues.ts";
-import { insertTurn, turnParams } from "./turns.ts";
+import { insertTurn, jobOf, turnParams } from "./turns.ts";
 
 export class PostgresRequests implements RequestStore {
   readonly #database: Database;
@@ -67,7 +68,7 @@ export class PostgresRequests implements RequestStore {
       if (changed.length === 0) return "overtaken";
       if (turn) {
         await sql.query(insertTurn(), turnParams(turn));
-        await queue.send(sql, { id: turn.id, key: turn.conversation });
+        await queue.send(sql, jobOf(turn, channelKey(next.thread)));
       }
       return "accepted";
     });

@@ -1,6 +1,8 @@
-import type { ClaimedTurn, Lease, TurnStore } from "../../../src/runtime/store.ts";
-import { type Turn, taskSchema } from "../../../src/runtime/task.ts";
+import type { Reply } from "../../../src/chat/platform.ts";
+import type { Lease, StoredTurn, TurnStore } from "../../../src/runtime/store.ts";
+import type { Turn } from "../../../src/runtime/task.ts";
 import type { Database } from "../database.ts";
+import type { NewJob } from "../jobs.ts";
 import { settingsOf } from "./accounts.ts";
 import type { AccountRow } from "./tables.ts";
 
@@ -16,10 +18,13 @@ export function turnParams({ id, conversation, sessionId, task }: Turn): unknown
   return [id, conversation, sessionId, task.requester.id, JSON.stringify(task)];
 }
 
-interface TurnRow extends Omit<Turn, "task" | "queue"> {
-  task: unknown;
+export function jobOf({ id, conversation, task }: Turn, channel: string): NewJob {
+  return { id, key: conversation, person: task.requester.id, channel };
+}
+
+interface TurnRow extends Omit<StoredTurn, "settings" | "stoppedBy"> {
   stoppedBy: string | null;
-  account: AccountRow | null;
+  settings: AccountRow | null;
 }
 
 export class PostgresTurns implements TurnStore {
@@ -29,18 +34,49 @@ export class PostgresTurns implements TurnStore {
     this.#database = database;
   }
 
-  async claim({ turnId, attempt }: Lease): Promise<ClaimedTurn | undefined> {
+  async claim({ turnId, attempt }: Lease): Promise<StoredTurn | undefined> {
     const [row] = await this.#database.query<TurnRow>(
-      `UPDATE ringi.turns SET attempt = $2, claimed_at = now() WHERE id = $1 AND (attempt IS NULL OR attempt < $2)
-       RETURNING id, conversation, session_id AS "sessionId", task, stopped_by AS "stoppedBy",
+      `UPDATE ringi.turns SET attempt = $2, claimed_at = now(), strikes = CASE WHEN $2 = 0 THEN '{0}' ELSE strikes END
+       WHERE id = $1 AND (attempt IS NULL OR attempt < $2)
+       RETURNING id, conversation, session_id AS "sessionId", account, task, stopped_by AS "stoppedBy",
+         cardinality(array_remove(strikes, $2)) AS strikes,
          (SELECT json_build_object('userId', user_id, 'locale', locale, 'timeZone', time_zone)
-          FROM ringi.accounts WHERE id = turns.account) AS account`,
+          FROM ringi.accounts WHERE id = turns.account) AS settings`,
       [turnId, attempt],
     );
-    if (!row) return undefined;
-    const { account, stoppedBy, ...turn } = row;
-    const task = taskSchema.parse(row.task);
-    return { ...turn, task, settings: settingsOf(task.requester.id, account), stoppedBy: stoppedBy ?? undefined };
+    return row && { ...row, settings: settingsOf(row.account, row.settings), stoppedBy: row.stoppedBy ?? undefined };
+  }
+
+  async strike({ turnId, attempt }: Lease): Promise<void> {
+    await this.#database.query("UPDATE ringi.turns SET strikes = strikes || attempt WHERE id = $1 AND attempt = $2", [
+      turnId,
+      attempt,
+    ]);
+  }
+
+  async excuse({ turnId, attempt }: Lease): Promise<void> {
+    await this.#database.query("UPDATE ringi.turns SET strikes = array_remove(strikes, $2) WHERE id = $1", [
+      turnId,
+      attempt,
+    ]);
+  }
+
+  /** A page is kept as a string, since `jsonb` refuses some of what JSON allows. */
+  async keepPage({ turnId, attempt }: Lease, name: string, reply: Reply): Promise<boolean> {
+    const rows = await this.#database.query(
+      `UPDATE ringi.turns SET pages = pages || jsonb_build_object($3::text, $4::text)
+       WHERE id = $1 AND attempt = $2 RETURNING 1`,
+      [turnId, attempt, name, JSON.stringify(reply)],
+    );
+    return rows.length > 0;
+  }
+
+  async keptPage(turnId: string, name: string): Promise<Reply | undefined> {
+    const [row] = await this.#database.query<{ page: Reply | null }>(
+      "SELECT (pages->>$2)::json AS page FROM ringi.turns WHERE id = $1",
+      [turnId, name],
+    );
+    return row?.page ?? undefined;
   }
 
   async holds({ turnId, attempt }: Lease): Promise<boolean> {
@@ -61,10 +97,17 @@ export class PostgresTurns implements TurnStore {
     );
   }
 
-  onStop(listener: (turnId: string, by: string) => void): Promise<void> {
-    return this.#database.listen(stops, (payload) => {
+  onStop(listener: (turnId: string, by: string) => void, running: () => string[]): Promise<void> {
+    const hear = (payload: string): void => {
       const [turnId = "", ...name] = payload.split(" ");
       listener(turnId, name.join(" "));
+    };
+    return this.#database.listen(stops, hear, async () => {
+      const missed = await this.#database.query<{ id: string; by: string }>(
+        'SELECT id, stopped_by AS "by" FROM ringi.turns WHERE id = ANY ($1) AND stopped_by IS NOT NULL',
+        [running()],
+      );
+      for (const { id, by } of missed) listener(id, by);
     });
   }
 }

@@ -71,9 +71,12 @@ export class Gateway {
     }
   }
 
-  /** A silenced socket ignores everything but the client's closing of it. */
+  /** A silenced socket answers nothing, not even the client's closing of it. */
   break(how: "drop" | "silence"): void {
-    if (how === "drop") for (const socket of this.#live) socket.terminate();
+    for (const socket of this.#live) {
+      if (how === "drop") socket.terminate();
+      else socket.pause();
+    }
     this.#live.clear();
   }
 

@@ -57,6 +57,7 @@ export interface Room {
   denied: Permission[];
   state: "open" | "archived" | "locked";
   typingUntil: number;
+  lastMessageId?: string;
 }
 
 const discordEpoch = 1_420_070_400_000;

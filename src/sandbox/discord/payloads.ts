@@ -68,7 +68,8 @@ export function guildCreateJson(guild: Guild): Json {
 export function roomJson(room: Room): Json {
   const { id, type, name, parent, state, members } = room;
   if (type === channelType.direct) return { id, type, recipients: members?.slice(0, 1).map(userJson) };
-  const common = { id, type, name, guild_id: guildId, flags: 0, parent_id: parent?.id ?? null };
+  const links = { guild_id: guildId, parent_id: parent?.id ?? null, last_message_id: room.lastMessageId ?? null };
+  const common = { id, type, name, flags: 0, ...links };
   if (parent) {
     const thread_metadata = {
       archived: state !== "open",

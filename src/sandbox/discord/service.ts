@@ -66,6 +66,7 @@ export class Service {
       ...extra,
     };
     this.#write(message, draft);
+    if (!message.privateTo) room.lastMessageId = message.id;
     if (room.state === "archived" && !message.privateTo) this.setThreadState(room, "open");
     if (author === "bot" && !message.privateTo) room.typingUntil = 0;
     this.announce("MESSAGE_CREATE", message);

@@ -1,0 +1,38 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "../../src/agent/errors.ts";
+import { StorageOutage } from "../../src/runtime/store.ts";
+
+const RETRY_MS = 200;
+
+/** Nobody listens, or the server is starting, stopping or full, so no statement can have been sent. */
+const unreached = /^(ECONNREFUSED|57P03|53300)$/;
+/** The network has failed, the server has ended the session, or it has become a standby. */
+const interrupted = /^(E[A-Z_]{4,}|08\w{3}|57P0[12]|25P03|25006)$/;
+/** The driver's own errors have no code. */
+const lost = /^Connection terminated|is not queryable|timeout exceeded when trying to connect/;
+
+export function codeOf(error: unknown): string {
+  return String((error as { code?: unknown } | undefined)?.code ?? "");
+}
+
+/** Tells the runtime which failures are nobody's fault and will pass. */
+export function asOutage(error: unknown): unknown {
+  const [code, message] = [codeOf(error), messageOf(error)];
+  if (error instanceof StorageOutage || !(unreached.test(code) || interrupted.test(code) || lost.test(message))) {
+    return error;
+  }
+  return new StorageOutage("storage", `The database is out of reach: ${message || code}`, { cause: error });
+}
+
+/** Waits up to `patienceMs` for a server that is restarting. */
+export async function whenReachable<T>(call: () => Promise<T>, patienceMs: number): Promise<T> {
+  const deadline = performance.now() + patienceMs;
+  for (;;) {
+    try {
+      return await call();
+    } catch (error) {
+      if (!unreached.test(codeOf(error)) || performance.now() >= deadline) throw asOutage(error);
+      await sleep(RETRY_MS);
+    }
+  }
+}
