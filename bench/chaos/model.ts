@@ -1,0 +1,87 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  type ModelServer,
+  type ScriptedReply,
+  type SeenRequest,
+  startModelServer,
+} from "../../test/support/model-server.ts";
+import { said } from "../../test/support/puppet.ts";
+import type { Conversation, Message } from "./plan.ts";
+
+/** One request, as the provider sees it. */
+export interface Asking {
+  message: string;
+  at: number;
+  /** Each process has a key of its own. */
+  process: string;
+  isStreaming: boolean;
+  isApproval: boolean;
+  /** Its prompt held something that was said in a direct message. */
+  hasSecret: boolean;
+}
+
+export interface Model extends ModelServer {
+  askings: Asking[];
+}
+
+const streamMs = 1200;
+const chunks = 6;
+export const idPattern = /\bm\d+x\b/;
+
+/** A model whose every word says which message it answers, in which request, and where it belongs. */
+export async function startModel(plan: Conversation[], pings: Record<string, string>): Promise<Model> {
+  const planned = new Map(plan.flatMap((each) => each.messages.map((message) => [message.id, { message, ...each }])));
+  const askings: Asking[] = [];
+  const takes = new Map<string, number>();
+
+  function reply(request: SeenRequest): ScriptedReply {
+    server.requests.length = 0;
+    const { message, platform } = planned.get(idPattern.exec(said(request))?.[0] ?? "") ?? {};
+    if (!message || !platform) return { text: "Nobody planned this message." };
+    const asking = {
+      message: message.id,
+      at: Date.now(),
+      process: request.headers.authorization?.replace("Bearer ", "") ?? "",
+      isStreaming: false,
+      isApproval: message.kind === "approval",
+      hasSecret: /secret\d+/.test(JSON.stringify(request.messages)),
+    };
+    askings.push(asking);
+    if (message.kind === "fails") return { status: 400, message: "This request always fails" };
+    const call = request.messages.at(-1)?.role === "tool" ? undefined : callFor(message);
+    if (call) return { toolCalls: [call] };
+
+    const take = (takes.get(message.id) ?? 0) + 1;
+    takes.set(message.id, take);
+    const words = Array.from({ length: message.words }, (_, index) => `${message.id}t${take}w${index}`);
+    if (message.kind === "ping") words.splice(2, 0, `<!channel> @everyone <!here> @here <@${pings[platform]}>`);
+    const fault = take > 1 ? undefined : ({ breaks: "break", stalls: "stall" } as const)[message.kind as string];
+    return { text: stream(fault ? words.slice(0, 3) : words, asking), fault };
+  }
+  const server = await startModelServer(reply);
+  return { ...server, askings };
+}
+
+export function amountOf({ words }: Message): number {
+  return words * 100;
+}
+
+function callFor(message: Message): { name: string; args: object } | undefined {
+  const { id, kind } = message;
+  if (kind === "approval") return { name: "refund", args: { order: id, amount: amountOf(message) } };
+  if (kind !== "secret") return undefined;
+  return { name: "update_user_memory", args: { action: "add", text: `My code is secret${id.slice(1, -1)}` } };
+}
+
+async function* stream(words: string[], asking: Asking): AsyncGenerator<string> {
+  const size = Math.ceil(words.length / chunks);
+  asking.isStreaming = true;
+  try {
+    for (let from = 0; from < words.length; from += size) {
+      await sleep(streamMs / chunks);
+      yield `${words.slice(from, from + size).join(" ")} `;
+    }
+  } finally {
+    asking.isStreaming = false;
+  }
+}
