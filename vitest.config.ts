@@ -1,7 +1,7 @@
 import { defineConfig } from "vitest/config";
 
-// These need more than `npm ci` installs: outside data, or a browser.
-const optional = ["corpus", "browser"];
+// Apart from `npm test`: they need outside data or a browser, or start a process for every example.
+const optional = ["corpus", "browser", "examples"];
 
 export default defineConfig({
   test: {

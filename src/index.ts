@@ -5,6 +5,7 @@ import { provideDefaultEmbedder } from "./search/embedder.ts";
 
 export * from "../adapters/openai/index.ts";
 export { postgres } from "../adapters/postgres/index.ts";
+export { fallback } from "./agent/fallback.ts";
 export * from "./agent/index.ts";
 export { type BotOptions, defineBot } from "./app/config.ts";
 export * from "./knowledge/index.ts";

@@ -1,3 +1,4 @@
+import { forgetThreads, runBehind } from "../../adapters/postgres/stores/sandbox.ts";
 import { definitionOf } from "../agent/arguments.ts";
 import type { Log } from "../agent/log.ts";
 import type { AgentOptions } from "../agent/options.ts";
@@ -14,7 +15,6 @@ import type { BotOptions } from "./config.ts";
 import { readEnvironment } from "./environment.ts";
 import { sandboxLocation } from "./sandbox-data.ts";
 import { usableModel } from "./sandbox-model.ts";
-import { forgetThreads, runBehind } from "./sandbox-records.ts";
 import { type StandIns, startStandIns } from "./stand-ins.ts";
 import type { Venue } from "./venue.ts";
 
@@ -23,7 +23,7 @@ const loopback = "127.0.0.1";
 /** A local Slack and Discord for the bot, and the page through which a person uses them. */
 export async function sandboxVenue(options: BotOptions, isDefaultBot: boolean, log: Log): Promise<Venue> {
   const agent = options.agent.options;
-  const model = await usableModel(agent);
+  const model = usableModel(agent);
   const recorder = new Recorder();
   // In place, since a config's tools may hold on to their agent.
   agent.model = recorder.watch(model ?? ruleModel());

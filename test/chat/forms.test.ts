@@ -154,7 +154,7 @@ test("a schema's objection is in the reader's language", async () => {
   const thread = await world.slack.mention(call("refund", { order: unique() }), { as: "accountant" });
   await thread.click("入力");
   await world.slack.fillIn({ Amount: "9000" }, { as: "accountant" });
-  expect((await world.slack.modal({ as: "accountant" })).fields[0].error).toContain("大きすぎる");
+  expect((await world.slack.modal({ as: "accountant" })).fields[0].error).toContain("5000 以下の値");
 });
 
 test("a form opens while storage does not answer", async () => {

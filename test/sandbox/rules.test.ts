@@ -78,9 +78,9 @@ test("an agent with an output schema gets JSON of that shape", async () => {
 test("the rules stand in only for a model that lacks its key, and finding out asks no model", async () => {
   const own = scriptedModel([]);
   for (const usable of [own, ollama("any"), openai("any", { baseURL: "http://127.0.0.1:9/v1" })]) {
-    expect(await usableModel({ model: usable })).toBe(usable);
+    expect(usableModel({ model: usable })).toBe(usable);
   }
   expect(own.requests).toEqual([]);
   const keyless = openai("any", { baseURL: "https://api.openai.com/v1", apiKey: "" });
-  expect(await usableModel({ model: keyless })).toBeUndefined();
+  expect(usableModel({ model: keyless })).toBeUndefined();
 });

@@ -33,7 +33,7 @@ describe.concurrent("ringi chat", { timeout: 180_000 }, () => {
     expect(stdout).not.toMatch(/[^\P{Cc}\n]/u);
     expect(stdout).toMatch(/"order": "A".*\[y\] Approve.*Approved by.*✓ refund.*Refunded 30 on A/s);
     expect(stdout).toMatch(/Denied by .*: Too late/);
-    expect(stdout).toMatch(/Amount: Too big.*"amount": 45.*Refunded 45 on C/s);
+    expect(stdout).toMatch(/Amount: Enter \d+ or less.*"amount": 45.*Refunded 45 on C/s);
     expect(stdout).not.toMatch(/Refunded 30 on [BC]/);
     expect(stdout).toContain('Booked {"room":"Sakura","seats":4,"lunch":true}');
     expect(stdout).toMatch(/I like tea.*Heard: .*\/etc\/hosts is a file\n$/s);

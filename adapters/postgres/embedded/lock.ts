@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { chmod, mkdtemp, readdir, rename, rm, symlink } from "node:fs/promises";
+import { chmod, mkdtemp, readdir, rename, rm, symlink, unlink } from "node:fs/promises";
 import { connect, createServer, type Server, type Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -52,7 +52,7 @@ export class SocketLock {
     const claim = `${this.#name}.${id}`;
     const release = async (): Promise<void> => {
       server.close();
-      await rm(join(this.#folder, claim), { force: true });
+      await removeSocket(join(this.#folder, claim));
     };
     try {
       // Under another name first: between bind and listen a socket looks dead.
@@ -63,7 +63,7 @@ export class SocketLock {
         await release();
         return undefined;
       }
-      await rm(join(this.#folder, this.#name), { force: true });
+      await removeSocket(join(this.#folder, this.#name));
       await symlink(claim, join(this.#folder, this.#name));
       return release;
     } catch (error) {
@@ -76,7 +76,7 @@ export class SocketLock {
     for (const file of await readdir(this.#folder)) {
       if (file === claim || !file.startsWith(`${this.#name}.`)) continue;
       if (await this.#answers(file)) return true;
-      await rm(join(this.#folder, file), { force: true });
+      await removeSocket(join(this.#folder, file));
     }
     return false;
   }
@@ -133,4 +133,11 @@ export class SocketLock {
 
 function hasCode(error: unknown, ...codes: string[]): boolean {
   return codes.includes((error as NodeJS.ErrnoException).code ?? "");
+}
+
+/** Not `rm`, which looks at the file first: just after seeing a socket, Node 20 resolves symlinked packages wrongly. */
+async function removeSocket(path: string): Promise<void> {
+  await unlink(path).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== "ENOENT") throw error;
+  });
 }

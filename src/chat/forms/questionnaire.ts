@@ -1,11 +1,10 @@
-import { z } from "zod";
 import type { Args, Issue } from "../../agent/arguments.ts";
 import type { JsonSchema } from "../../agent/model.ts";
 import type { Control, Field, FormValues } from "../form.ts";
 import type { Limits } from "../platform.ts";
 import { formWords } from "../wording/forms.ts";
-import { isJapanese } from "../wording/language.ts";
 import { readAnswer, showAnswer, type Typed } from "./answers.ts";
+import { wordObjection } from "./objections.ts";
 import { type Question, questionsOf } from "./questions.ts";
 
 /** What is wrong with one field. */
@@ -78,7 +77,7 @@ export class Questionnaire {
       const index = this.#questions.findIndex(({ name }) => name === field);
       if (index < 0) return this.#complain(this.#questions.length - 1, message);
       const within = detail.path.slice(1).join(".");
-      return this.#complain(index, `${within && `${within}: `}${this.#translate(detail)}`);
+      return this.#complain(index, `${within && `${within}: `}${wordObjection(detail, this.#locale)}`);
     });
   }
 
@@ -106,12 +105,6 @@ export class Questionnaire {
     }
     const hint = shape.kind === "choice" ? words.optionsHint : words.listHint;
     return { control: { kind: "text" }, hint: hint(labels.join(", ")) };
-  }
-
-  /** zod's own messages are translated. One that the tool's author wrote is kept. */
-  #translate(issue: z.core.$ZodIssue): string {
-    const say = (locale: typeof z.locales.en): unknown => locale().localeError(issue as z.core.$ZodRawIssue);
-    return isJapanese(this.#locale) && say(z.locales.en) === issue.message ? String(say(z.locales.ja)) : issue.message;
   }
 }
 

@@ -1,5 +1,5 @@
 // What the sandbox alone asks of its database.
-import type { Sql } from "../../adapters/postgres/database.ts";
+import type { Sql } from "../database.ts";
 
 /**
  * The stand-ins start empty, so the last start's threads are gone. Their unfinished turns and open requests would
