@@ -57,6 +57,8 @@ interface Settings extends Labels, Pick<LoadOptions, "trusted"> {
   declared: boolean;
   /** Told of each document that is found, whether or not it can be read. */
   sightings?: Sightings;
+  /** Whether a document that is found is meant for other collections than this one. */
+  belongsElsewhere?(key: string, collection: string): boolean;
 }
 
 type Entry =
@@ -95,7 +97,9 @@ export class Load {
       const source = parseSource(given);
       const labels = this.#labelsOf(source);
       const fetching = { trusted: this.#settings.trusted, signal: this.#loading.signal };
-      for await (const item of itemsOf(source, fetching)) yield { item, labels };
+      for await (const item of itemsOf(source, fetching)) {
+        if (!this.#settings.belongsElsewhere?.(item.key, labels.collection)) yield { item, labels };
+      }
     } catch (error) {
       yield this.#failure(nameOf(given), error);
     }
@@ -125,6 +129,8 @@ export class Load {
   async #compare({ open, ...item }: Item, labels: ItemLabels, old: LiveVersion | undefined): Promise<Entry> {
     const { chunkSize } = this.#loading;
     const { declared } = this.#settings;
+    // Adding a URL again by hand must not end its refreshing.
+    if (!declared) item.refresh ??= old?.refresh;
     const content = await open();
     const fingerprint = digestOf(canonicalJson([content.digest, labels, item.url, item.refresh, chunkSize]));
     if (old?.fingerprint === fingerprint && (old.declared || !declared)) return { status: "unchanged", version: old };

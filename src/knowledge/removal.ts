@@ -24,16 +24,17 @@ export async function removeNamed(store: KnowledgeStore, name: string, collectio
 /** What a pass over the declared sources came across. */
 export class Sightings {
   readonly #found = new Set<string>();
-  readonly #unreadable: string[] = [];
+  readonly #unreadable: Pick<LiveVersion, "collection" | "key">[] = [];
 
   add(collection: string, key: string, readable: boolean): void {
     this.#found.add(JSON.stringify([collection, key]));
-    if (!readable) this.#unreadable.push(key);
+    if (!readable) this.#unreadable.push({ collection, key });
   }
 
   /** A folder that cannot be opened may only be unmounted, so nothing in it counts as gone. */
   misses({ collection, key }: LiveVersion): boolean {
-    return !this.#found.has(JSON.stringify([collection, key])) && !this.#unreadable.some((at) => isInside(key, at));
+    if (this.#found.has(JSON.stringify([collection, key]))) return false;
+    return !this.#unreadable.some((at) => at.collection === collection && isInside(key, at.key));
   }
 }
 
@@ -47,7 +48,7 @@ export async function removeVanished(
   return remove(store, await select(store, hasVanished));
 }
 
-function isInside(key: string, folder: string): boolean {
+export function isInside(key: string, folder: string): boolean {
   return key.startsWith(folder + sep);
 }
 

@@ -3,7 +3,7 @@ import { Lanes } from "../agent/lanes.ts";
 import { fillIn, statusOf } from "./embedding.ts";
 import { keyOf } from "./items.ts";
 import { Load, type Loading, type Outcome } from "./load.ts";
-import { removeVanished, Sightings } from "./removal.ts";
+import { isInside, removeVanished, Sightings } from "./removal.ts";
 import { modelChanged } from "./search.ts";
 import { parseSource, type Source, type SourceObject } from "./source.ts";
 
@@ -52,15 +52,33 @@ export class Upkeep {
   }
 }
 
-async function loadDeclared(loading: Loading, sources: Source[]): Promise<Outcome[]> {
+async function loadDeclared(loading: Loading, sources: SourceObject[]): Promise<Outcome[]> {
   const sightings = new Sightings();
-  const outcomes = await new Load(loading, { ...asDeclared, sightings }).run(sources);
+  const belongsElsewhere = await nearestSourceRule(loading, sources);
+  const outcomes = await new Load(loading, { ...asDeclared, sightings, belongsElsewhere }).run(sources);
   for (const { source } of await removeVanished(loading.store, loading.collections.names, sightings)) {
     const outcome = { status: "removed", source } as const;
     outcomes.push(outcome);
     loading.onProgress?.({ kind: "finished", outcome });
   }
   return outcomes;
+}
+
+/** The source nearest to a file decides its collection, so that an open folder does not open a limited one inside it. */
+async function nearestSourceRule(
+  { collections }: Loading,
+  sources: SourceObject[],
+): Promise<(key: string, collection: string) => boolean> {
+  const claims = await Promise.all(
+    sources
+      .filter((source) => "path" in source)
+      .map(async ({ path, collection }) => ({ at: await keyOf(path), collection: collections.check(collection) })),
+  );
+  claims.sort((a, b) => b.at.length - a.at.length);
+  return (key, collection) => {
+    const nearest = claims.find(({ at }) => at === key || isInside(key, at));
+    return nearest !== undefined && !claims.some((claim) => claim.at === nearest.at && claim.collection === collection);
+  };
 }
 
 async function loadDue(loading: Loading): Promise<Outcome[]> {

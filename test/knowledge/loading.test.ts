@@ -82,6 +82,43 @@ test("sync follows a declared folder, and keeps what was added by hand or cannot
   expect(await found(knowledge, "apples beans corn nuts")).toEqual(["Note"]);
 });
 
+test("a limited folder or file inside an open folder stays limited", async () => {
+  const folder = await folderOf({ "faq.txt": "pay", "hr/grades.txt": "pay", "hr2.txt": "pay", "bonus.txt": "pay" });
+  const limited = ["hr", "bonus.txt", "faq.txt"].map((name) => ({ path: join(folder, name), collection: "hr" }));
+  const sources = [folder, ...limited, join(folder, "faq.txt")];
+  const knowledge = managed({ sources, collections: { hr: { channels: ["slack:C1"] } } });
+  await knowledge.sync();
+  expect((await found(knowledge, "pay", { place: { kind: "direct" } })).sort()).toEqual([
+    "docs/faq.txt",
+    "docs/hr2.txt",
+  ]);
+  expect((await found(knowledge, "pay", { collection: "hr" })).sort()).toEqual([
+    "bonus.txt",
+    "faq.txt",
+    "hr/grades.txt",
+  ]);
+});
+
+test("a folder that is given to a limited collection leaves the open one, even while it cannot be read", async () => {
+  const [path, store] = [await folderOf({ "grades.txt": "pay" }), newStore()];
+  await managed({ store, sources: [path] }).sync();
+  await rename(path, `${path}-away`);
+  const knowledge = managed({ store, sources: [{ path, collection: "hr" }], collections: { hr: { channels: [] } } });
+  await knowledge.sync();
+  expect(await found(knowledge, "pay", { place: { kind: "direct" } })).toEqual([]);
+});
+
+test("a URL that is added again by hand is still refreshed", async () => {
+  let text = "Open at nine";
+  const url = `${await site((_, response) => response.end(text))}/hours.txt`;
+  const knowledge = managed({ sources: [{ url, refresh: 50 }] });
+  await knowledge.sync();
+  text = "Open at ten";
+  expect(await knowledge.add(url, { trusted: true })).toMatchObject([{ status: "updated" }]);
+  text = "Open at noon";
+  await expect.poll(() => knowledge.refresh()).toMatchObject([{ status: "updated" }]);
+});
+
 test("declared sources load before the first search, unless a host manages them", async () => {
   const sources = [{ title: "Wifi", text: "Ask reception for the password." }];
   const knowledge = knowledgeBase({ sources, embedder: false });
