@@ -46,14 +46,14 @@ export async function openAttachments(
 ): Promise<Required<Pick<RunInput, "media" | "documents">> & { notices: string[] }> {
   const [english, words] = [fileWords("en"), fileWords(locale)];
   const opened = { media: [] as Media[], documents: [] as { name: string; text: string }[], notices: [] as string[] };
-  let mediaBytes = 0;
   for (const [index, each] of attached.entries()) {
     if (index >= mostFiles && !each.isOwn) break;
     const name = excerpt(each.file.name, 100);
     let result: Opened = index < mostFiles ? await open(source, each) : { kind: "unusable", why: "too-many" };
-    if (result.kind === "media") mediaBytes += Buffer.byteLength(result.media.data, "base64");
-    if (result.kind === "media" && mediaBytes > mostMediaBytes) result = { kind: "unusable", why: "too-large" };
-    if (result.kind === "media") opened.media.push(result.media);
+    if (result.kind === "media") {
+      if (sizeOf([...opened.media, result.media]) <= mostMediaBytes) opened.media.push(result.media);
+      else result = { kind: "unusable", why: "too-large" };
+    }
     if (result.kind === "document") {
       opened.documents.push({ name, text: result.text });
       const pages = excerpt(result.unreadPages.join(", "), 200);
@@ -65,6 +65,10 @@ export async function openAttachments(
     }
   }
   return opened;
+}
+
+function sizeOf(media: Media[]): number {
+  return media.reduce((sum, { data }) => sum + Buffer.byteLength(data, "base64"), 0);
 }
 
 async function open(source: Source, { file, messageId }: Attached): Promise<Opened> {
