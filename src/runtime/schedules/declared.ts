@@ -29,6 +29,11 @@ export type Declaration = z.infer<typeof declarationSchema>;
 
 /** Brings the stored schedules in line with the config. */
 export async function declareSchedules(runtime: Runtime, declarations: Declaration[]): Promise<void> {
+  for (const { name, owner } of declarations) {
+    if (runtime.platforms.some((platform) => [parseHandle(owner)?.platform, "terminal"].includes(platform.name)))
+      continue;
+    runtime.log.warn({ schedule: name }, "A schedule will not run, because its owner's platform is not set up");
+  }
   for (const platform of runtime.platforms) {
     const own = declarations.filter(({ owner }) => parseHandle(owner)?.platform === platform.name);
     const resolved = await Promise.all(

@@ -1,8 +1,9 @@
 import { newId } from "../../agent/ids.ts";
 import type { Card } from "../../chat/card.ts";
-import type { Thread } from "../../chat/identity.ts";
+import type { Account, Thread } from "../../chat/identity.ts";
 import { type Platform, PlatformError } from "../../chat/platform.ts";
 import { scheduleWords } from "../../chat/wording/schedules.ts";
+import { exclusionOf } from "../access.ts";
 import { Inbox } from "../inbox.ts";
 import { Outbox } from "../outbox.ts";
 import { persist } from "../persist.ts";
@@ -32,11 +33,9 @@ export async function fireSchedules({ store, platforms }: Runtime): Promise<void
 }
 
 /** Says a reminder, or opens the thread in which a schedule's prompt is then answered like any message. */
-export async function announce(
-  runtime: Runtime,
-  { turn, lease, handover }: Attempt,
-  schedule: Schedule,
-): Promise<void> {
+export async function announce(runtime: Runtime, { turn, lease, handover }: Attempt, fired: Schedule): Promise<void> {
+  const schedule = await asItIsNow(runtime, fired);
+  if (!schedule) return;
   const { thread, owner, timing, text } = schedule;
   const platform = platformOf(runtime, thread.platform);
   const outbox = new Outbox(runtime, {
@@ -47,8 +46,8 @@ export async function announce(
     anchor: undefined,
   });
   const words = scheduleWords(schedule.locale);
-  const hasAccess =
-    thread.direct || (await persist(() => platform.canRead(owner, thread), handover).catch(ifRefused(true)));
+  const place = placeOf(schedule);
+  const hasAccess = await persist(() => mayUse(runtime, platform, owner, place), handover);
   const post = (name: string, card: Card, to: Thread): Promise<{ id: string; to: Thread } | undefined> =>
     outbox
       .send({ owner: turn.id, name }, { kind: "card", card }, to)
@@ -70,9 +69,8 @@ export async function announce(
       { kind: "note", text: words.owner(name) },
     ],
   };
-  const top = await topOf(platform, thread);
   // A forum takes no message at its top.
-  const opened = hasAccess && ((await post("opening", card, top)) ?? (await post("opening:thread", card, thread)));
+  const opened = hasAccess && ((await post("opening", card, place)) ?? (await post("opening:thread", card, thread)));
   if (!opened) return pause(runtime, outbox, turn.id, schedule, words.pausedForAccess(text));
   const message = { id: opened.id, thread: opened.to, author: owner, text, attachments: [] };
   await new Inbox(runtime.store.inbox, platform.queue, runtime.settings).receive(
@@ -81,11 +79,22 @@ export async function announce(
   );
 }
 
-/** The top of the thread's channel, unless the thread is more private than that. */
-async function topOf(platform: Platform, thread: Thread): Promise<Thread> {
-  const place = await platform.classify(thread);
-  const { id: _id, replyTo: _replyTo, ...top } = thread;
-  return place.kind === "direct" || place.channel === `${thread.platform}:${thread.channel}` ? top : thread;
+/** While its turn was queued, a recurring schedule may have been deleted, or changed by a new config. */
+async function asItIsNow({ store }: Runtime, fired: Schedule): Promise<Schedule | undefined> {
+  if (fired.timing.kind === "reminder") return fired;
+  const stored = (await store.schedules.ownedBy(fired.owner.id)).find(({ id }) => id === fired.id);
+  return stored && scheduleSchema.parse(stored);
+}
+
+/** A run opens at the top of the channel, unless its thread was more private than that. The thread may be gone. */
+function placeOf({ timing, thread, audience }: Schedule): Thread {
+  const { id, replyTo: _replyTo, ...top } = thread;
+  return timing.kind === "reminder" || audience.endsWith(`/${thread.platform}:${id}`) ? thread : top;
+}
+
+async function mayUse({ settings }: Runtime, platform: Platform, owner: Account, place: Thread): Promise<boolean> {
+  if (await exclusionOf(settings, platform, owner, place)) return false;
+  return place.direct || platform.canRead(owner, place).catch(ifRefused(true));
 }
 
 /** Pauses a schedule that keeps failing. */

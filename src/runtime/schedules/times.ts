@@ -1,15 +1,22 @@
 import { Cron } from "croner";
 
+const regions = ["Africa", "America", "Asia", "Atlantic", "Europe", "Indian", "Pacific"];
+
 /** The zone's usual spelling, if there is such a zone. */
 export function findTimeZone(name: string): string | undefined {
   const typed = name.normalize("NFKC").trim().replaceAll(" ", "_");
   // Abbreviations such as CST and IST each stand for several zones.
-  if (!typed.includes("/") && typed.toUpperCase() !== "UTC") {
-    const city = `/${typed.toLowerCase()}`;
-    return Intl.supportedValuesOf("timeZone").find((zone) => zone.toLowerCase().endsWith(city));
-  }
+  if (typed.includes("/") || typed.toUpperCase() === "UTC") return zoneNamed(typed);
+  const city = `/${typed.toLowerCase()}`;
+  const listed = Intl.supportedValuesOf("timeZone").find((zone) => zone.toLowerCase().endsWith(city));
+  // The list has some cities under their old names only, such as Calcutta and Kiev.
+  const renamed = regions.map((region) => zoneNamed(region + city));
+  return listed ?? renamed.find(Boolean);
+}
+
+function zoneNamed(timeZone: string): string | undefined {
   try {
-    return new Intl.DateTimeFormat("en", { timeZone: typed }).resolvedOptions().timeZone;
+    return new Intl.DateTimeFormat("en", { timeZone }).resolvedOptions().timeZone;
   } catch {
     return undefined;
   }
