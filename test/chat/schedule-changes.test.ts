@@ -1,30 +1,29 @@
-import { afterAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { Database } from "../../adapters/postgres/database.ts";
 import { PostgresSchedules } from "../../adapters/postgres/stores/schedules.ts";
 import { newId } from "../../src/agent/ids.ts";
+import { schedules } from "../../src/index.ts";
 import { findTimeZone } from "../../src/runtime/schedules/times.ts";
-import type { Person } from "../../src/sandbox/stand-in.ts";
 import { platforms, useBot } from "../support/chat.ts";
 import { eventually } from "../support/eventually.ts";
-import { unique } from "../support/puppet.ts";
+import { call, unique } from "../support/puppet.ts";
 
 const prompts = { lead: unique(), developer: unique() };
 
-const world = useBot((standIns) => ({
-  bot: {
-    access: { people: platforms.map((name) => standIns[name].handle("lead")) },
-    schedules: platforms.flatMap((name) =>
-      Object.entries(prompts).map(([owner, prompt]) => ({
-        name: `${name}-${owner}`,
-        cron: "0 9 1 1 *",
-        timeZone: "Asia/Tokyo",
-        prompt: prompt + name,
-        owner: standIns[name].handle(owner as Person),
-        channel: standIns[name].channelHandle("random"),
-      })),
-    ),
-  },
-}));
+const world = useBot(() => ({ tools: [schedules()] }));
+
+beforeAll(async () => {
+  const asking = platforms.flatMap((name) =>
+    (["lead", "developer"] as const).map(async (as) => {
+      const args = { prompt: prompts[as] + name, cron: "0 9 1 1 *", timeZone: "Asia/Tokyo" };
+      const thread = await world[name].mention(call("create_schedule", args), { as });
+      await thread.click("Approve", { as });
+      await thread.reply("Scheduled.");
+    }),
+  );
+  await Promise.all(asking);
+  await world.deploy({ bot: { access: { people: platforms.map((name) => world[name].standIn.handle("lead")) } } });
+});
 
 let database: Database | undefined;
 afterAll(() => database?.close());
@@ -37,8 +36,10 @@ function query(sql: string, prompt: string) {
 
 test.concurrent.each(platforms)("on %s, a schedule whose owner the bot no longer serves is paused", async (name) => {
   const prompt = prompts.developer + name;
+  const mentioning = () => world[name].standIn.messages().filter(({ text }) => text.includes(prompt));
+  const before = mentioning().map(({ id }) => id);
+  const said = () => mentioning().filter(({ id }) => !before.includes(id));
   await query("UPDATE ringi.schedules SET next_run_at = now()", prompt);
-  const said = () => world[name].standIn.messages().filter(({ text }) => text.includes(prompt));
   await eventually(() => expect(said()).toMatchObject([{ directWith: "developer" }]));
   expect(await query("SELECT paused FROM ringi.schedules", prompt)).toEqual([{ paused: true }]);
 });
@@ -47,7 +48,7 @@ test("on Discord, a schedule outlives the thread in which it was asked for", asy
   const prompt = `${prompts.lead}discord`;
   const inDeletedThread = `jsonb_set(schedule::jsonb, '{thread,id}', '"123456789012345678"')`;
   await query(`UPDATE ringi.schedules SET next_run_at = now(), schedule = ${inDeletedThread}`, prompt);
-  await eventually(() => expect(world.puppet.asked(prompt)).toHaveLength(1));
+  await eventually(() => expect(world.puppet.asked(`Do it now.) ${prompt}`)).toHaveLength(1));
 });
 
 test("two replicas that find the same slot queue one turn", async () => {
