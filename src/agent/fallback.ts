@@ -16,6 +16,7 @@ export function fallback(primary: Model, ...others: Model[]): Model {
     get provider(): string {
       return primary.provider;
     },
+    members: models.flatMap((model) => model.members ?? model),
     check: () => primary.check?.(),
     accepts: (media) => primary.accepts?.(media) ?? false,
     respond(request, onDelta): Promise<ModelReply> {

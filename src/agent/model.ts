@@ -67,6 +67,8 @@ export interface Model {
    * with a `RingiError`; an aborted one rejects with the signal's reason.
    */
   respond(request: ModelRequest, onDelta: (delta: ModelDelta) => void): Promise<ModelReply>;
+  /** The models that it asks in turn, if it stands for several. */
+  readonly members?: Model[];
   /** Throws if it cannot work as it is set up, as without a key. It asks no server. */
   check?(): void;
   /** Whether a prompt may hold this. A model without the method takes text alone. */

@@ -10,7 +10,7 @@ import type { StoredRun } from "./store.ts";
 export function summaryOf({ id, entries }: StoredRun): string {
   const { at, speaker } = inputOf(entries);
   const { totalTokens, toolCalls } = totalsOf([entries]);
-  const columns = [id, new Date(at).toISOString(), statusOf(entries).padEnd(9), speaker.handle];
+  const columns = [id, new Date(at).toISOString(), statusOf(entries).padEnd(9), speaker.account];
   return forTerminal([...columns, `${totalTokens} tokens`, `${toolCalls} calls`].join("  "));
 }
 

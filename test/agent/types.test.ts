@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { expect, it } from "vitest";
 
-it("types content by the output schema, and a tool's arguments and state by theirs", () => {
+it("compiles the examples, and types content, arguments and state by their schemas", () => {
   const tsc = fileURLToPath(new URL("../../node_modules/.bin/tsc", import.meta.url));
   const { status, stdout } = spawnSync(tsc, ["-p", fileURLToPath(new URL("types", import.meta.url))], {
     encoding: "utf8",

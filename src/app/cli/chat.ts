@@ -7,6 +7,7 @@ import { TerminalPlatform } from "../../../adapters/terminal/index.ts";
 import { Screen } from "../../../adapters/terminal/screen.ts";
 import { localeFrom, terminalWords } from "../../../adapters/terminal/wording.ts";
 import { RingiError } from "../../agent/errors.ts";
+import { modelOf } from "../../agent/options.ts";
 import { KnowledgeBase } from "../../knowledge/knowledge-base.ts";
 import { Bot } from "../bot.ts";
 import { readEnvironment } from "../environment.ts";
@@ -23,7 +24,7 @@ export async function chat({ config, session: named }: { config?: string; sessio
   }
   const env = readEnvironment(process.env);
   const options = await loadBot(config);
-  requireModel(options.agent);
+  requireModel(modelOf(options.agent.options));
 
   const console = new Console({ input: process.stdin, output: process.stdout });
   const screen = new Screen(console, localeFrom(process.env));

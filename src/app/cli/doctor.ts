@@ -5,6 +5,8 @@ import type { Agent } from "../../agent/agent.ts";
 import { checkOptions } from "../../agent/check-options.ts";
 import { messageOf, RingiError } from "../../agent/errors.ts";
 import { silentLog } from "../../agent/log.ts";
+import type { Model } from "../../agent/model.ts";
+import { modelOf } from "../../agent/options.ts";
 import { forTerminal } from "../../agent/printer.ts";
 import { toolkitsOf, toolsOf } from "../../agent/toolkit.ts";
 import { checkApprovers } from "../../runtime/approvers.ts";
@@ -26,7 +28,7 @@ interface Finding {
 /** Tries everything that a start needs. It opens no socket to a platform, so a running bot loses nothing to it. */
 export async function doctor({ config }: { config?: string }): Promise<void> {
   let env: Environment | undefined;
-  let agent: Agent | undefined;
+  let agent: Agent<unknown> | undefined;
   const settings = await attempt("Settings", () => {
     loadDotEnv();
     env = readEnvironment(process.env);
@@ -79,7 +81,7 @@ function checkNode(): string {
   throw new RingiError("invalid_config", `${process.version} is older than 20.20. Install Node 22 or 24.`);
 }
 
-async function countTools({ options }: Agent): Promise<number> {
+async function countTools({ options }: Agent<unknown>): Promise<number> {
   try {
     checkOptions(options);
     const tools = await toolsOf(options);
@@ -115,15 +117,19 @@ async function discordFindings({ DISCORD_TOKEN: token, DISCORD_API_URL: apiUrl }
   return (await checkDiscord({ token, apiUrl })).map(findingOf);
 }
 
-async function modelFindings(agent: Agent): Promise<Finding[]> {
+export async function modelFindings({ options }: Agent<unknown>): Promise<Finding[]> {
   const embedder = embedderOf(undefined);
   const embedding = embedder
     ? attempt("Embedding", () => checkEmbedding(embedder))
     : skipped("Embedding", "The environment names no embedding model, so search uses keywords alone.");
-  const reply = await attempt("Model reply", async () => checkReply(requireModel(agent)));
-  const call =
-    reply.status === "ok"
-      ? await attempt("Model tool call", async () => checkToolCall(requireModel(agent)))
-      : skipped("Model tool call", "The model must reply first.");
-  return [reply, call, await embedding];
+  const model = modelOf(options);
+  // Each by itself, since a fallback would answer for a first model that never does.
+  const findings = await Promise.all((model.members ?? [model]).map(findingsOfModel));
+  return [...findings.flat(), await embedding];
+}
+
+async function findingsOfModel(model: Model): Promise<Finding[]> {
+  const reply = await attempt("Model reply", () => checkReply(requireModel(model)));
+  if (reply.status !== "ok") return [reply, skipped("Model tool call", "The model must reply first.")];
+  return [reply, await attempt("Model tool call", () => checkToolCall(model))];
 }

@@ -1,15 +1,12 @@
-import type { Agent } from "../../agent/agent.ts";
 import { messageOf, RingiError } from "../../agent/errors.ts";
 import type { Model, ModelDelta, ModelReply, ToolDefinition } from "../../agent/model.ts";
-import { modelOf } from "../../agent/options.ts";
 import type { Embedder } from "../../search/embedder.ts";
 
 const patienceMs = 60_000;
 const tooSlow = `No answer came within ${patienceMs / 1000} s. Check the server, or choose a faster model.`;
 
-/** The agent's model, unless it lacks a key or an address. Nothing is sent. */
-export function requireModel({ options }: Agent<unknown>): Model {
-  const model = modelOf(options);
+/** The model, unless it lacks a key or an address. Nothing is sent. */
+export function requireModel(model: Model): Model {
   try {
     model.check?.();
     return model;
