@@ -74,7 +74,7 @@ export function toJsonSchema(schema: z.ZodType): JsonSchema {
 }
 
 export function askedFields({ askUser, parameters }: Tool): string[] {
-  return askUser === true ? Object.keys(parameters.shape) : (askUser ?? []);
+  return askUser === true ? Object.keys(parameters.shape) : askUser || [];
 }
 
 /** The parameters that a person fills in, or the ones left to the model. Rules about the whole are left out. */

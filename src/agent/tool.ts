@@ -51,7 +51,7 @@ interface ToolSettings<Parameters extends z.ZodObject, S extends State = State> 
   jsonSchema?: JsonSchema;
   approval?: boolean | ApprovalPolicy<z.output<Parameters>>;
   /** A person fills in these fields, or all of them. The model does not see them. */
-  askUser?: true | (keyof z.input<Parameters> & string)[];
+  askUser?: boolean | (keyof z.input<Parameters> & string)[];
   /** Safe to run again after a crash. */
   idempotent?: boolean;
   /** Its calls are the speaker's own business: other people's prompts get a placeholder. */
@@ -79,7 +79,7 @@ export type ToolOptions<Parameters extends z.ZodObject, S extends State = State>
 export interface Tool extends Omit<ToolSettings<z.ZodObject>, "approval" | "askUser"> {
   parameters: z.ZodObject;
   approval?: boolean | ApprovalPolicy;
-  askUser?: true | string[];
+  askUser?: boolean | string[];
   external?: true | { expiresIn: Duration };
   /** Makes the call a question to the requester, whose answer is its result. */
   question?(args: unknown): z.ZodObject;
@@ -114,6 +114,7 @@ function findProblem({ name, parameters, execute, external, question, askUser, a
   }
   if (!(parameters instanceof z.ZodObject)) return "parameters must be a zod 4 object, such as z.object({})";
   if ([execute, external, question].filter(Boolean).length !== 1) return "give it either execute or external: true";
+  if (askUser && askUser !== true && !Array.isArray(askUser)) return 'askUser is true or a list, such as ["amount"]';
   const stray = Array.isArray(askUser) ? askUser.find((field) => !(field in parameters.shape)) : undefined;
   if (stray !== undefined) return `askUser names "${stray}", which is not among its parameters`;
   if (typeof external === "object") toMs(external.expiresIn, `external.expiresIn of ${name}`);
@@ -133,7 +134,7 @@ function findSettingProblem(tool: Tool): string | undefined {
 }
 
 /** A misspelt `approval` would let the tool run unasked. */
-function findStrayKey(given: object, known: Set<string>): string | undefined {
+export function findStrayKey(given: object, known: Set<string>): string | undefined {
   for (const key in given) if (!known.has(key)) return `unknown key "${key}" (the keys are ${[...known].join(", ")})`;
   return undefined;
 }

@@ -1,6 +1,6 @@
 import type { Only } from "./access.ts";
 import { RingiError } from "./errors.ts";
-import { type ApprovalPolicy, checkTool, type Tool } from "./tool.ts";
+import { type ApprovalPolicy, checkTool, findStrayKey, type Tool } from "./tool.ts";
 import type { Toolkit } from "./toolkit.ts";
 
 export interface ToolkitRules {
@@ -16,7 +16,14 @@ export interface ToolkitOptions extends ToolkitRules, Omit<Toolkit, "tools" | "o
   tools: Tool[] | Toolkit["tools"];
 }
 
-export function toolkit({ tools, include, exclude, approval, ...rest }: ToolkitOptions): Toolkit {
+const toolkitKeys = new Set(
+  "name tools instructions include exclude approval only recall showCalls afterRun attach close".split(" "),
+);
+
+export function toolkit(options: ToolkitOptions): Toolkit {
+  const stray = findStrayKey(options, toolkitKeys);
+  if (stray) throw new RingiError("invalid_config", `The toolkit ${options.name} has an ${stray}.`);
+  const { tools, include, exclude, approval, ...rest } = options;
   const rules = { include, exclude, approval };
   const fixed = Array.isArray(tools) ? applyRules(rest.name, tools, rules) : [];
   return {
@@ -40,11 +47,22 @@ export function restrict(base: Toolkit, { only, include, exclude, approval, ...s
     afterRun: base.afterRun?.bind(base),
     attach: base.attach?.bind(base),
     close: base.close?.bind(base),
-    only: only ? { ...base.only, ...only } : base.only,
+    only: only ? narrowed(base, only) : base.only,
     include,
     exclude,
     approval,
   });
+}
+
+/** Two lists cannot be intersected, since `admins` stands for people who are not known yet. */
+function narrowed({ name, only: own }: Toolkit, only: Only): Only {
+  for (const key of ["people", "channels"] as const) {
+    const added = own?.[key] && only[key]?.find((each) => !own[key]?.includes(each));
+    if (added === undefined) continue;
+    const problem = `The toolkit ${name} is closed to "${added}", and restrict cannot open it`;
+    throw new RingiError("invalid_config", `${problem}; change the toolkit's own only.${key}.`);
+  }
+  return { ...only, people: only.people ?? own?.people, channels: only.channels ?? own?.channels };
 }
 
 function applyRules(name: string, tools: Tool[], { include, exclude = [], approval = [] }: ToolkitRules): Tool[] {

@@ -156,3 +156,21 @@ it("calls afterRun once a run has ended, again when it is driven again, and surv
   await agent.continueRun(runId);
   expect(afterRun.mock.calls.map(([run, result]) => [run.model, result.content])).toEqual(Array(2).fill([model, "OK"]));
 });
+
+it("refuses a misspelt toolkit rule, which would leave its tools unguarded", () => {
+  expect(() => toolkit({ name: "files", tools: [simple("a", never)], aproval: true })).toThrow('unknown key "aproval"');
+});
+
+it("lets restrict narrow a toolkit's access, and never widen it", () => {
+  const base = toolkit({ name: "files", tools: [], only: { people: ["a", "b"] } });
+  const channels = ["slack:C1"];
+  expect(restrict(base, { only: { people: ["a"] } }).only).toEqual({ people: ["a"] });
+  expect(restrict(base, { only: { people: undefined, channels } }).only).toEqual({ people: ["a", "b"], channels });
+  expect(() => restrict(base, { only: { people: ["c"] } })).toThrow('closed to "c"');
+});
+
+it("takes askUser: false as no form, and refuses a bare field name", async () => {
+  const { agent } = scripted([call("a"), "OK"], { tools: [simple("a", () => "Ran", { askUser: false })] });
+  expect((await agent.run("Go")).toolCalls).toMatchObject([{ result: "Ran" }]);
+  expect(() => simple("a", never, { askUser: "amount" })).toThrow("askUser is true or a list");
+});
