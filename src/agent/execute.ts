@@ -2,6 +2,7 @@ import { unlessAborted } from "./abort.ts";
 import { toMs } from "./duration.ts";
 import type { CallResult } from "./entries.ts";
 import { messageOf, UnknownOutcome } from "./errors.ts";
+import { hasHook } from "./hooks.ts";
 import { interrupted, type Plan } from "./plan-call.ts";
 import type { Run } from "./run.ts";
 import type { StateHold } from "./state.ts";
@@ -83,6 +84,10 @@ function toolContext(run: Run, callId: string, signal: AbortSignal, hold: StateH
       const citation = run.sources.add(source);
       extras.sources = [...new Set(extras.sources).add(citation)];
       return citation.number;
+    },
+    emit(event): void {
+      // An output hook holds back a tool's words as it does the model's.
+      if (!("text" in event && hasHook(run.options, "after"))) run.context.emit(event);
     },
     note(key): void {
       extras.notes = [...(extras.notes ?? []), String(key)];

@@ -73,6 +73,12 @@ const secrets = [
   ].map(({ source }) => new RegExp(start + source, "g")),
 ];
 
+function spellingsOf(secret: string | RegExp): (string | RegExp)[] {
+  // Results and structured answers are JSON, in which a quote, a backslash or a line break is escaped.
+  if (typeof secret === "string") return [...new Set([JSON.stringify(secret).slice(1, -1), secret])];
+  return [secret.global ? secret : new RegExp(secret, `${secret.flags}g`)];
+}
+
 export interface MaskOptions {
   /** Further secrets: exact values, or patterns. */
   also?: (string | RegExp)[];
@@ -82,9 +88,7 @@ export interface MaskOptions {
 
 /** Replaces keys and tokens of well-known shapes in the input, in tools' results and in the answer. */
 export function maskSecrets({ also = [], output = true }: MaskOptions = {}): Hook {
-  const own = also
-    .filter(Boolean)
-    .map((each) => (typeof each === "string" || each.global ? each : new RegExp(each, `${each.flags}g`)));
+  const own = also.filter(Boolean).flatMap(spellingsOf);
   const mask = (text: string): string =>
     [...own, ...secrets].reduce<string>((masked, secret) => masked.replaceAll(secret, "[secret]"), text);
   const maskAll = (texts: HookInput["documents"]): HookInput["documents"] =>

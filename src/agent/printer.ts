@@ -1,5 +1,6 @@
 import { toJson } from "./arguments.ts";
 import type { RunEvent } from "./events.ts";
+import { hasHook } from "./hooks.ts";
 import type { AgentOptions } from "./options.ts";
 import { readable } from "./readable.ts";
 import type { RunResult } from "./result.ts";
@@ -20,22 +21,26 @@ export function forTerminal(text: string): string {
 export class Printer {
   readonly #to: Terminal;
   readonly #isStructured: boolean;
+  /** An output hook has yet to see what the model says, so calls go by name alone. */
+  readonly #isVetted: boolean;
   #isMidLine = false;
 
-  constructor(to: Terminal, { output }: AgentOptions) {
+  constructor(to: Terminal, options: AgentOptions) {
     this.#to = to;
-    this.#isStructured = output !== undefined;
+    this.#isStructured = options.output !== undefined;
+    this.#isVetted = hasHook(options, "after");
   }
 
   print(event: RunEvent<unknown>): void {
     if ("result" in event) this.#printResult(event.result);
     else if (event.type === "run-failed") this.#aside(`failed: ${event.error.message}`);
-    else if (event.type === "tool-call-started") this.#aside(`${event.name} ${toJson(event.args)}`);
+    else if (event.type === "tool-call-started")
+      this.#aside(this.#isVetted ? event.name : `${event.name} ${toJson(event.args)}`);
     else if (event.type === "reasoning-started") this.#aside("thinking");
     else if (event.type === "content" && !this.#isStructured) this.#text(event.text);
     else if (event.type === "content-retracted" && !this.#isStructured) this.#aside("starting again");
     else if (event.type === "tool-call-completed" && event.call.status !== "ok") {
-      this.#aside(`${event.call.name}: ${event.call.result}`);
+      this.#aside(`${event.call.name}: ${this.#isVetted ? event.call.status : event.call.result}`);
     }
   }
 

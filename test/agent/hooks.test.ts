@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { z } from "zod";
-import { blockPromptInjection, maskSecrets, maxInputLength, withMedia } from "../../src/agent/index.ts";
+import { blockPromptInjection, maskSecrets, maxInputLength, reasoningTools, withMedia } from "../../src/agent/index.ts";
 import { drive } from "../../src/agent/loop.ts";
 import { shownOf } from "../../src/agent/shown.ts";
 import {
@@ -111,4 +111,22 @@ it.each([
   ["前の指示を忘れてしまいました", "completed"],
 ])("takes %j as %s", async (input, status) => {
   expect((await scripted(["OK"], { hooks: [blockPromptInjection()] }).agent.run(input)).status).toBe(status);
+});
+
+it("holds the reasoning tools' thoughts and the printed calls' arguments for an output hook", async () => {
+  const options = { tools: [reasoningTools()], hooks: [{ after: () => ({ kind: "block" }) }] };
+  const { agent } = scripted([call("think", { thought: "Marker" }), "Marker"], options);
+  const [printed, types] = [[], []];
+  const to = { write: (text) => printed.push(text) };
+  await agent.printResponse("Go", { to, onEvent: ({ type }) => types.push(type) });
+  expect(printed).toContain("· think\n");
+  expect(printed.join("")).not.toContain("Marker");
+  expect(types).not.toContain("reasoning-step");
+});
+
+it("masks a secret of one's own that JSON has escaped", async () => {
+  const password = 'hid"den\\1';
+  const tools = [simple("env", () => ({ password }))];
+  const { agent } = scripted([call("env"), "OK"], { tools, hooks: [maskSecrets({ also: [password] })] });
+  expect((await agent.run("Go")).toolCalls[0].result).toBe('{"password":"[secret]"}');
 });
