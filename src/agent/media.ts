@@ -34,6 +34,8 @@ const signatures: [RegExp, string][] = [
   [/^.{4}ftypM4A/s, "audio/mp4"],
 ];
 
+const pageOpening = /^(\xef\xbb\xbf)?\s*(<!--.*?-->\s*)?<(!doctype html|html|head|body)\b/is;
+
 const byExtension = new Map(
   Object.entries({
     png: "image/png",
@@ -69,8 +71,7 @@ export function toMedia(bytes: Uint8Array, { name, mimeType: declared }: Labels 
   const extension = /\.([a-z]\w{1,4})$/i.exec(name ?? "")?.[1]?.toLowerCase() ?? "";
   const stated = declared?.split(";")[0]?.trim().toLowerCase().replace("application/octet-stream", "");
   const claims = [stated, byExtension.get(extension)].filter((type): type is string => Boolean(type));
-  const isPage = /^(\xef\xbb\xbf)?\s*(<!--.*?-->\s*)?<(!doctype html|html|head|body)\b/is.test(head);
-  if (isPage && claims.some((type) => !isText(type))) throw notTheFile(label);
+  if (pageOpening.test(head) && claims.some((type) => !isText(type))) throw notTheFile(label);
   const mimeType = signatures.find(([magic]) => magic.test(head))?.[1] ?? claims[0] ?? "application/octet-stream";
   const kind = (["image", "audio", "video"] as const).find((each) => mimeType.startsWith(`${each}/`)) ?? "file";
   return { kind, mimeType, ...(name && { name }), data: buffer.toString("base64") };
@@ -91,11 +92,12 @@ export async function loadMedia(source: MediaSource, signal?: AbortSignal): Prom
     throw new RingiError("invalid_input", `${host} answered ${fetched.status} for an attachment; check its URL.`);
   }
   const name = source.name ?? (basename(pathname) || host);
-  // With nothing to say what was wanted, a page is far more often a login than the file.
-  const isWantedPage = source.mimeType !== undefined || /\.html?$/i.test(name);
   const served = fetched.headers.get("content-type") ?? undefined;
   const media = toMedia(fetched.bytes, { name, mimeType: source.mimeType ?? served });
-  if (media.mimeType === "text/html" && !isWantedPage) throw notTheFile(name);
+  // Unless a page was asked for, it is far more often a login than the file.
+  const isWanted = source.mimeType ? /html/i.test(source.mimeType) : /\.html?$/i.test(name);
+  const isServedPage = /^text\/html/i.test(served ?? "") && pageOpening.test(fetched.bytes.toString("latin1", 0, 512));
+  if (!isWanted && (isServedPage || media.mimeType === "text/html")) throw notTheFile(name);
   return media;
 }
 

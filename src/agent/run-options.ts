@@ -107,9 +107,12 @@ export async function inputFrom(text: string, sessionId: string, options: RunOpt
 
 /** Every model can read a text file that is in UTF-8. */
 function textOf({ mimeType, name = mimeType, data }: Media): { name: string; text: string } | undefined {
-  if (!isText(mimeType)) return undefined;
+  // Source code and settings have too many extensions to list.
+  const isUnknown = mimeType === "application/octet-stream";
+  if (!isUnknown && !isText(mimeType)) return undefined;
   try {
-    return { name, text: new TextDecoder("utf-8", { fatal: true }).decode(Buffer.from(data, "base64")) };
+    const text = new TextDecoder("utf-8", { fatal: true }).decode(Buffer.from(data, "base64"));
+    return isUnknown && text.includes("\0") ? undefined : { name, text };
   } catch {
     return undefined;
   }

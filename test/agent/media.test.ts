@@ -41,6 +41,7 @@ it("says what is wrong with an attachment", async () => {
     [{ url }, "not a public address"],
     [{ url: `${url}a.png`, allow }, "login page"],
     [{ url: `${url}download`, allow }, "login page"],
+    [{ url: `${url}export`, mimeType: "text/csv", allow }, "login page"],
     [{ url: `${url}gone`, allow }, "404"],
     [{ path: join(import.meta.dirname, "missing.png") }, "cannot be read"],
     [{ bytes: Buffer.alloc(0) }, "empty"],
@@ -94,4 +95,14 @@ it("generates a picture for the people alone", async () => {
   const tools = [imageTools(openaiImages(undefined, { baseURL: server.url }))];
   expect((await new Agent({ model, tools }).run("Draw")).media).toMatchObject([{ data: PIXEL }]);
   expect(JSON.stringify(server.requests[1].body)).not.toContain(PIXEL);
+});
+
+it("reads a UTF-8 file of any extension as text, and no binary one", async () => {
+  const model = scriptedModel(["OK"], { accepts: () => false });
+  const media = [
+    { bytes: Buffer.from("replicas: 3"), name: "deploy.yaml" },
+    { bytes: Buffer.from("PK\0\0"), name: "a.zip" },
+  ];
+  expect((await new Agent({ model }).run("Look", { media })).unread).toMatchObject([{ name: "a.zip" }]);
+  expect(lastPrompt(model)).toContain("replicas: 3");
 });
