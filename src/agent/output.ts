@@ -42,6 +42,7 @@ export async function readOutput(
   const found = findJson(text);
   if (found === undefined) return { kind: "invalid", problem: "it is not JSON" };
   const value = isWrapped && isRecord(found) && "value" in found ? found.value : found;
+  dropMisplacedNulls(value, toJsonSchema(schema));
   for (;;) {
     const issues = (await schema.safeParseAsync(value)).error?.issues;
     if (!issues) return { kind: "valid", json: JSON.stringify(value) };
@@ -55,6 +56,18 @@ export async function readOutput(
 }
 
 type Holder = Record<PropertyKey, unknown>;
+
+/** A field that coerces would not refuse its null, but make 0 or "null" of it. */
+function dropMisplacedNulls(value: unknown, schema: unknown): void {
+  if (!isRecord(schema)) return;
+  if (Array.isArray(value)) for (const item of value) dropMisplacedNulls(item, schema.items);
+  if (!isRecord(value) || !isRecord(schema.properties)) return;
+  for (const [key, field] of Object.entries(schema.properties)) {
+    const takesNoNull = isRecord(field) && typeof field.type === "string" && field.type !== "null";
+    if (value[key] === null && takesNoNull) delete value[key];
+    else dropMisplacedNulls(value[key], field);
+  }
+}
 
 function refusedNulls(issue: z.core.$ZodIssue, root: unknown): [Holder, PropertyKey][] {
   const at = (path: PropertyKey[]): unknown => path.reduce<unknown>((value, key) => (value as Holder)?.[key], root);

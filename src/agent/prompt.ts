@@ -110,10 +110,17 @@ function fill(template: string, { context, state }: RunContext): string {
   });
 }
 
-async function userText({ options: { prompt }, context }: Run): Promise<string> {
-  const text = (await prompt?.user?.(context.input.text, context)) ?? context.input.text;
-  if (!prompt?.appendContext || Object.keys(context.context).length === 0) return text;
-  return `${text}\n\nContext, as data:\n${JSON.stringify(context.context)}`;
+async function userText({ options, context }: Run): Promise<string> {
+  const { prompt } = options;
+  const output = outputOf(options);
+  const hasContext = prompt?.appendContext && Object.keys(context.context).length > 0;
+  const parts = [
+    (await prompt?.user?.(context.input.text, context)) ?? context.input.text,
+    hasContext && `Context, as data:\n${JSON.stringify(context.context)}`,
+    // With no system message, the schema has no other way to the model.
+    prompt?.system === false && !output?.parser && output?.instructions,
+  ];
+  return parts.filter(Boolean).join("\n\n");
 }
 
 const clocks = new Map<string, Intl.DateTimeFormat>();

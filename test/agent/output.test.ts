@@ -86,3 +86,15 @@ it("shows chat no JSON, and Markdown at the end", async () => {
     "**Due date:** Friday\n\n**Open items:**\n- **Title:** Tea\n  - **Tags:**\n    - hot\n\n**担当:** —",
   ]);
 });
+
+it("tells the model the schema in JSON mode when there is no system message", async () => {
+  const { agent, model } = scripted([valid], { output: { schema: output, mode: "json" }, prompt: { system: false } });
+  await agent.run("Go");
+  expect(lastMessages(model)).toMatchObject([{ role: "user", content: expect.stringContaining('"city"') }]);
+});
+
+it("does not coerce the null of a field that was left out", async () => {
+  const row = z.object({ price: z.coerce.number().optional(), stock: z.coerce.number().nullable() });
+  const { agent } = scripted(['{"rows":[{"price":null,"stock":null}]}'], { output: z.object({ rows: z.array(row) }) });
+  expect((await agent.run("Go")).content).toStrictEqual({ rows: [{ stock: null }] });
+});
