@@ -158,5 +158,6 @@ export class ThreadDriver {
 }
 
 function matches(text: string, pattern: Pattern): boolean {
-  return typeof pattern === "string" ? text.includes(pattern) : pattern.test(text);
+  // `test` would go on from its last match for a pattern with the g flag.
+  return typeof pattern === "string" ? text.includes(pattern) : text.search(pattern) >= 0;
 }
