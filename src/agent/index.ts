@@ -6,7 +6,6 @@ export type { RunContext } from "./context.ts";
 export type { Decision } from "./decisions.ts";
 export { type ErrorCode, RingiError } from "./errors.ts";
 export type { RunEvent } from "./events.ts";
-export { fallback } from "./fallback.ts";
 export { blockPromptInjection, maskSecrets, maxInputLength } from "./guardrails.ts";
 export { historyTools, sessionSearch } from "./history-tools.ts";
 export type { Hook, Ruling } from "./hooks.ts";

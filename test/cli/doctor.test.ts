@@ -1,5 +1,6 @@
 import { expect, test, vi } from "vitest";
-import { Agent, fallback, RingiError } from "../../src/agent/index.ts";
+import { fallback } from "../../src/agent/fallback.ts";
+import { Agent, RingiError } from "../../src/agent/index.ts";
 import { modelFindings } from "../../src/app/cli/doctor.ts";
 import { scriptedModel } from "../../src/testing/scripted-model.ts";
 
