@@ -22,8 +22,9 @@ async function advance(run: Run, progress: CallProgress, tools: Map<string, Tool
     case "pause":
       return run.journal.add({ type: "paused", pause: plan.pause });
     case "finish": {
-      const isSupplied = plan.result.status === "ok";
-      return finishCall(run, progress, isSupplied ? await polished(run, progress, tool, plan.result) : plan.result);
+      // A policy's error is text from outside, like a supplied result.
+      const isOutside = plan.result.status === "ok" || plan.result.status === "error";
+      return finishCall(run, progress, isOutside ? await polished(run, progress, tool, plan.result) : plan.result);
     }
     case "execute": {
       const started = { ...progress, startedWith: plan.args };
