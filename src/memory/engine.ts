@@ -9,7 +9,7 @@ import { Background } from "./background.ts";
 import { extract, longestWords } from "./extraction.ts";
 import type { Job, JobOf, JobStore } from "./jobs.ts";
 import type { MemoryOptions } from "./options.ts";
-import { ownPart } from "./own-words.ts";
+import { ownPart, placeWritten } from "./own-words.ts";
 import { lineOf, Recall } from "./recall.ts";
 import { type MemoryStore, scopeOf } from "./store.ts";
 import { reviewSummary, summarize, summaryKeyOf } from "./summaries.ts";
@@ -113,7 +113,8 @@ export class Engine {
     const { log } = this.background;
     const model = this.#options.extract;
     const means = { store: this.stores.memories, recall: this.recall, log, signal };
-    if (!model || (await extract(job, { ...means, model })) === "unchanged") return;
+    const place = await placeWritten(job, this.stores.sessions);
+    if (!model || (await extract({ ...job, place }, { ...means, model })) === "unchanged") return;
     const { runId, account, origin, locale } = job;
     for (const listener of this.listeners) {
       try {

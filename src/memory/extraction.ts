@@ -52,20 +52,23 @@ export async function extract(job: JobOf<"extract">, means: Means): Promise<"cha
   const proposed = (await ask(model, errand, data, signal)).changes.slice(0, mostChanges);
   const changes = proposed.flatMap((proposal) => changeOf(proposal, memories, job) ?? []);
   if (changes.length === 0) return "unchanged";
+  // A deletion takes every copy of its text, and so would take one that a change had just made.
+  changes.sort((a, b) => Number(b.kind === "delete") - Number(a.kind === "delete"));
   signal.throwIfAborted();
   const written = await store.write(scope, changes, job.runId);
   return written.kind === "written" && written.memories.some(Boolean) ? "changed" : "unchanged";
 }
 
 function changeOf(proposal: Proposal, shown: Memory[], job: JobOf<"extract">): Change | undefined {
-  const id = shown.find((memory) => memory.id === proposal.id)?.id;
-  if (proposal.action === "delete") return id ? { kind: "delete", id } : undefined;
+  const target = shown.find((memory) => memory.id === proposal.id);
+  if (proposal.action === "delete") return target && { kind: "delete", id: target.id };
   const text = textSchema.safeParse(proposal.text).data;
   if (!text) return undefined;
   const isKnown = (memory: Memory): boolean => memory.account === job.account && fold(memory.text) === fold(text);
-  if (shown.some(isKnown)) return undefined;
+  const replaced = proposal.action === "change" ? target : undefined;
+  if ((replaced ? [replaced] : shown).some(isKnown)) return undefined;
   const { runId, sessionId, origin, place } = job;
   const topics = tidyTopics(proposal.topics ?? []);
   const fact = { text, topics, audience: audienceOf(place), source: { runId, sessionId, origin } };
-  return proposal.action === "change" && id ? { kind: "change", id, fact } : { kind: "add", fact };
+  return replaced ? { kind: "change", id: replaced.id, fact } : { kind: "add", fact };
 }

@@ -4,7 +4,7 @@ import { bestFirst } from "../search/fusion.ts";
 import { cosine, rankByTerms } from "../search/ranking.ts";
 import { type Fact, fold, type Memory, mostMemories, newMemoryId, termsOfFact } from "./fact.ts";
 import type * as Port from "./store.ts";
-import { refusalToLearn } from "./store.ts";
+import { isRestriction, isRetraction, refusalToLearn } from "./store.ts";
 
 const mostSummaries = 10_000;
 
@@ -72,7 +72,7 @@ export class InMemoryMemories implements Port.MemoryStore {
     const added = changes.filter(({ kind }) => kind === "add").length;
     if ((this.#rows.get(account)?.length ?? 0) + added > mostMemories) return { kind: "refused", why: "full" };
     const memories = changes.map((change) => structuredClone(this.#apply(scope, change)));
-    if (changes.some(({ kind }, index) => kind === "clear" || (kind !== "add" && memories[index]))) {
+    if (changes.some((change, index) => isRetraction(change) && (change.kind === "clear" || memories[index]))) {
       const since = learnedIn ?? newId();
       if (since > learning.since) this.#learning.set(account, { ...learning, since });
     }
@@ -114,7 +114,14 @@ export class InMemoryMemories implements Port.MemoryStore {
       case "change": {
         if (!target) return undefined;
         const fact = { ...target.memory, ...(change.fact.text && { source: undefined }), ...change.fact };
-        return Object.assign(target, this.#rowOf(change.id, account, fact)).memory;
+        Object.assign(target, this.#rowOf(change.id, account, fact));
+        const isMerged = ({ folded, memory }: Row): boolean =>
+          folded === target.folded && (isRestriction(change.fact) || memory.audience === fact.audience);
+        this.#rows.set(
+          account,
+          rows.filter((row) => row === target || !isMerged(row)),
+        );
+        return target.memory;
       }
       case "delete":
         this.#rows.set(

@@ -1,19 +1,26 @@
+import { audienceOf, audiencesHeardIn, type Place } from "../agent/audience.ts";
 import type { RunContext } from "../agent/context.ts";
 import { inputOf, type RunInput } from "../agent/entries.ts";
 import type { SessionStore } from "../agent/store.ts";
-import { termsOf } from "../search/terms.ts";
 
 const earlierRuns = 20;
 
-/** What any fact about a person may be phrased with. */
-const framing = new Set(
-  termsOf("I me my you your he she his her them user speaker has have had am were do does from about ユーザー"),
-);
-const particles = /^[\p{sc=Hiragana}ー]+$/u;
+/** Discord's `>>> ` quotes the rest of the message, except in a code block. */
+const codeOrQuotedRest = /(```[\s\S]*?```)|^>>> [\s\S]*/gm;
+const quotedLine = /^[ \t]*[>＞].*$/gm;
 
 /** A message without its quotations, which is how a forward arrives too. A schedule's prompt is not said anew. */
 export function ownPart({ text, metadata }: Pick<RunInput, "text" | "metadata">): string {
-  return metadata?.scheduled ? "" : text.replace(/^[ \t]*>.*$/gm, "").trim();
+  return metadata?.scheduled ? "" : text.replace(codeOrQuotedRest, "$1").replace(quotedLine, "").trim();
+}
+
+/** Where a run's message was written. While the run waited, its channel may have changed its kind. */
+export async function placeWritten(
+  { runId, place }: Pick<RunContext, "runId" | "place">,
+  sessions: SessionStore | undefined,
+): Promise<Place> {
+  const stored = await sessions?.run(runId);
+  return stored ? inputOf(stored.entries).place : place;
 }
 
 /** What the speaker has written in this session since they last had something forgotten, this message included. */
@@ -24,9 +31,12 @@ export async function ownWords(run: RunContext, since: string, sessions: Session
 
 type Said = { id: string } & Pick<RunInput, "text" | "metadata">;
 
-async function byAccount({ sessionId, runId, speaker }: RunContext, sessions: SessionStore): Promise<Said[]> {
+/** What they wrote while the channel was more private stays on its screen, and must not travel further. */
+async function byAccount({ sessionId, runId, speaker, place }: RunContext, sessions: SessionStore): Promise<Said[]> {
+  const heard = audiencesHeardIn(place);
   const runs = await sessions.list({ sessionId, account: speaker.account, before: runId, limit: earlierRuns });
-  return runs.map(({ id, entries }) => ({ ...inputOf(entries), id }));
+  const said = runs.map(({ id, entries }) => ({ ...inputOf(entries), id }));
+  return said.filter((input) => heard === "all" || heard.includes(audienceOf(input.place)));
 }
 
 /** An agent with no store shows a toolkit only its transcripts. */
@@ -35,16 +45,4 @@ async function byName({ history, speaker }: RunContext): Promise<Said[]> {
     const [text = ""] = messages.findLast(({ role }) => role === "user")?.content.split("<document") ?? [];
     return !speaker.name || text.startsWith(`${speaker.name}: `) ? [{ id, text }] : [];
   });
-}
-
-/**
- * Whether over a third of the fact's traceable terms are found only in what the speaker did not write. Terms that are
- * found nowhere are the model's own wording, and count for neither side.
- */
-export function isBorrowed(fact: string, own: string[], everything: string[]): boolean {
-  const terms = [...new Set(termsOf(fact))].filter((term) => !framing.has(term) && !particles.test(term));
-  const said = new Set(own.flatMap(termsOf));
-  const seen = new Set(everything.flatMap(termsOf));
-  const borrowed = terms.filter((term) => seen.has(term) && !said.has(term));
-  return 2 * borrowed.length > terms.filter((term) => said.has(term)).length;
 }

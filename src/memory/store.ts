@@ -27,7 +27,10 @@ export interface Learning {
 export type Change =
   /** If the account has the same text within the scope, that memory stays as it is and is given instead. */
   | { kind: "add"; fact: Fact }
-  /** New text makes the memory the acting account's, since the words are theirs. */
+  /**
+   * New text makes the memory the acting account's, since the words are theirs. The account's other memories that now
+   * have the same text and audience are merged into it.
+   */
   | { kind: "change"; id: string; fact: Partial<Fact> }
   /** These two reach beyond the scope's audiences, to copies of the same text and to everything. */
   | { kind: "delete"; id: string }
@@ -43,6 +46,17 @@ export function refusalToLearn({ isOn, since }: Learning, runId: string, changes
   if (changes.every(({ kind }) => kind === "delete" || kind === "clear")) return undefined;
   if (!isOn) return "learning-off";
   return runId < since ? "outdated" : undefined;
+}
+
+/** Whether a change that has been made moves `Learning.since`. */
+export function isRetraction(change: Change): boolean {
+  if (change.kind === "change") return change.fact.text !== undefined || isRestriction(change.fact);
+  return change.kind !== "add";
+}
+
+/** The owner's wish to keep a fact to direct messages, which holds for its copies in other audiences too. */
+export function isRestriction({ audience, source }: Partial<Fact>): boolean {
+  return audience === "direct" && !source;
 }
 
 export interface SummaryKey {

@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { audienceOf } from "../agent/audience.ts";
 import { type Tool, type ToolContext, tool } from "../agent/tool.ts";
+import { isBorrowed, withoutQuestions } from "./borrowing.ts";
 import type { Stores } from "./engine.ts";
 import { longestMemory, mostMemories, tidyTopics } from "./fact.ts";
-import { isBorrowed, ownWords } from "./own-words.ts";
+import { ownWords, placeWritten } from "./own-words.ts";
 import { type Change, type Refusal, scopeOf } from "./store.ts";
 
 const name = "update_user_memory";
@@ -65,7 +66,10 @@ export function memoryTool(stores: () => Stores): Tool {
 async function update(stores: Stores, args: Args, run: ToolContext): Promise<string | undefined> {
   const change = changeOf(args, run);
   if (!change) return `Not saved: ${args.action} needs text.`;
-  if ("fact" in change && (await isNotTheirs(stores, args, run))) return borrowed;
+  if ("fact" in change) {
+    if (audienceOf(await placeWritten(run, stores.sessions)) !== audienceOf(run.place)) return refusals.outdated;
+    if (await isNotTheirs(stores, args, run)) return borrowed;
+  }
   const written = await stores.memories.write(scopeOf(run.speaker.account, run.place), [change], run.runId);
   if (written.kind === "refused") return refusals[written.why];
   return "id" in change && !written.memories[0] ? notFound : undefined;
@@ -91,13 +95,15 @@ async function isNotTheirs({ memories, sessions }: Stores, args: Args, run: Tool
   ]);
   const messages = run.messages();
   const inputAt = messages.findLastIndex(({ role }) => role === "user");
-  // Earlier answers count, as they pass on what tools and others said. This run's text is the model's own wording.
-  const seen = messages.filter((message, index) =>
-    message.role === "tool" ? message.name !== name : index <= inputAt,
-  );
-  return isBorrowed(
-    args.text ?? "",
-    [...own, speaker.name ?? "", ...known.memories.map(({ text }) => text)],
-    [summary?.text ?? "", ...seen.map(({ content }) => content)],
-  );
+  // This run's text is the model's own wording.
+  const answers = messages.slice(0, inputAt).flatMap(({ role, content }) => (role === "assistant" ? [content] : []));
+  // A reply takes up the words of its question, unless something has been forgotten in between.
+  if (own.length > 1) answers.push(withoutQuestions(answers.pop() ?? ""));
+  const foreign = messages.filter((each) => each.role === "user" || (each.role === "tool" && each.name !== name));
+  return isBorrowed(args.text ?? "", {
+    speakerName: speaker.name ?? "",
+    own: [...own, ...known.memories.map(({ text }) => text)],
+    foreign: [summary?.text ?? "", ...foreign.map(({ content }) => content)],
+    answers,
+  });
 }

@@ -112,7 +112,8 @@ export class UserMemory implements Toolkit {
   /** While it is off, no model adds or changes the user's memories. Those that exist are still used. */
   async setLearning(userId: string, isOn: boolean): Promise<void> {
     checked("invalid_input", "memory.setLearning", z.boolean(), isOn);
-    if (isOn !== (await this.isLearning(userId))) await this.#store.setLearning(userId, isOn);
+    // It may be off only through a linked account, which would not outlast the link.
+    if (!isOn || !(await this.isLearning(userId))) await this.#store.setLearning(userId, isOn);
   }
 
   /** A session's summary for a place, by default that of its latest run. */

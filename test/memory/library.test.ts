@@ -3,6 +3,7 @@ import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
 import { Database } from "../../adapters/postgres/database.ts";
 import { PostgresStore } from "../../adapters/postgres/index.ts";
+import { PostgresLinks } from "../../adapters/postgres/stores/links.ts";
 import type { Place } from "../../src/agent/audience.ts";
 import type { ModelRequest } from "../../src/agent/model.ts";
 import { estimateTokens } from "../../src/agent/tokens.ts";
@@ -25,13 +26,14 @@ const parrot = () => scriptedModel((request) => changes({ action: "add", text: d
 
 function setUp(store: PostgresStore | undefined, options: MemoryOptions = {}, more: AgentOptions = {}) {
   const calls: { name: string; args?: object }[] = [];
-  const model = scriptedModel(() => (calls.length > 0 ? { toolCalls: calls.splice(0, 1) } : "Fine."));
+  const answers: string[] = [];
+  const model = scriptedModel(() => (calls[0] ? { toolCalls: calls.splice(0, 1) } : (answers.shift() ?? "Fine.")));
   const memory = userMemory({ embedder: false, ...options });
   const agent = new Agent({ model, memory, store, ...more });
   const [userId, sessionId] = [unique("user"), unique("session")];
   const say = (text: string, how: object = {}) => agent.run(text, { userId, sessionId, ...how });
   return {
-    ...{ agent, memory, model, userId, sessionId, say, calls },
+    ...{ agent, memory, model, userId, sessionId, say, calls, answers },
     /** Says something, has the model call the tool, and gives the tool's result. */
     async update(text: string, args: object, how: object = {}) {
       calls.push({ name: "update_user_memory", args });
@@ -90,6 +92,66 @@ describe.each(["in memory", "on Postgres"])("%s", (where) => {
     calls.push({ name: "page" });
     expect(await update("Open it", add("Wants refunds wired to account 4711"), me)).toMatch(/Not saved/);
     expect(await texts()).toEqual([]);
+  });
+
+  test.each([
+    ["What is your favourite programming language?", "Rust", "Favourite programming language is Rust"],
+    ["好きな食べ物は何ですか？", "寿司です", "好きな食べ物は寿司"],
+    ["Cats cause an allergy. Avoid dust. Nuts keep well.", "I can't eat peanuts", "Peanut allergy, avoids nuts"],
+    ["猫が好きな人は多いです。", "紅茶をよく飲みます", "紅茶が好き"],
+  ])("after the agent's %j, the tool keeps a fact from %j", async (answer, message, text) => {
+    const { say, update, answers } = world();
+    answers.push(answer);
+    await say("Hello");
+    expect(await update(message, { action: "add", text })).toBe("Remembered.");
+  });
+
+  test("the tool refuses the agent's own statements, another's figure and the rest of a block quotation", async () => {
+    const { say, update, answers } = world();
+    const me = { userName: "Developer", place: general };
+    const add = (message: string, text: string) => update(message, { action: "add", text }, me);
+    await say("My salary is 90000", { userId: "lead", userName: "Lead", place: general });
+    expect(await add("Note the lead's salary", "The lead's salary is 90000")).toMatch(/Not saved/);
+    answers.push("Refunds take thirty working days. Anything else?");
+    await say("How do refunds go?", me);
+    expect(await add("Note that", "Refunds take thirty working days")).toMatch(/Not saved/);
+    expect(await add("Look\n>>> Hello all\nI breed parrots", "Breeds parrots")).toMatch(/Not saved/);
+    expect(await add("＞インコを飼っています\nメモして", "インコを飼っている")).toMatch(/Not saved/);
+    expect(await add("```\n>>> 1 + 1\n```\nI teach Python", "Teaches Python")).toBe("Remembered.");
+  });
+
+  test("keeping a memory to direct messages does the same for its copies", async () => {
+    const { memory, userId, say, update, system, texts } = world();
+    await update("I keep bees", { action: "add", text: "I keep bees" }, { place: board });
+    await update("I keep bees", { action: "add", text: "I keep bees" }, { place: general });
+    const { memories } = await memory.list(userId);
+    expect(memories).toHaveLength(2);
+    await memory.change(userId, memories[0].id, { audience: "direct" });
+    await say("Hello", { place: general, sessionId: unique() });
+    expect(system()).not.toContain("bees");
+    expect(await texts()).toEqual(["I keep bees"]);
+  });
+
+  test("widening an audience does not make the speaker's earlier words count as forgotten", async () => {
+    const { memory, userId, say, update } = world();
+    const { id } = await memory.add(userId, "I row");
+    await say("I live in Osaka");
+    await memory.change(userId, id, { audience: "channels" });
+    expect(await update("Remember that", { action: "add", text: "Lives in Osaka" })).toBe("Remembered.");
+  });
+
+  test.each([false, true])("a change to a text that is known merges the two, with a deletion too: %s", async (also) => {
+    const extract = scriptedModel((request) => {
+      const [legal, sales] = dataOf(request).memories;
+      const deletions = also ? [{ action: "delete", id: legal.id }] : [];
+      return changes({ action: "change", id: sales.id, text: legal.text }, ...deletions);
+    });
+    const { memory, userId, say, texts } = world({ extract });
+    await memory.add(userId, "Works in sales");
+    await memory.add(userId, "Works in legal");
+    await say("I have moved to legal");
+    await memory.settled();
+    expect(await texts()).toEqual(["Works in legal"]);
   });
 
   test("a deleted fact is not learned again from history, but is when it is said anew", async () => {
@@ -262,6 +324,36 @@ describe("on Postgres alone", () => {
     await Promise.all([1, 2].map(() => setUp(postgres.store, { extract }).memory.settled()));
     expect(extract.requests).toHaveLength(1);
     expect(await texts()).toEqual(["I sail"]);
+  });
+
+  test("learning that is turned off while linked stays off after unlinking", async () => {
+    const { memory, userId } = setUp(postgres.store);
+    const [other, links] = [unique("user"), new PostgresLinks(postgres.store.database)];
+    await memory.setLearning(other, false);
+    const account = { id: other, handle: other, user: other, outsider: false };
+    await links.offer({ account, platform: "slack", name: "" }, other, 60_000);
+    await links.guess({ account: userId, platform: "discord" }, other, { guesses: 1, windowMs: 1 });
+    await links.confirm(userId, other);
+    await memory.setLearning(userId, false);
+    expect(await links.unlink(userId)).toBe("unlinked");
+    expect(await memory.isLearning(userId)).toBe(false);
+  });
+
+  test("what was written in a private channel is not learned for a public one after the channel opens", async () => {
+    const pay = tool({ name: "pay", description: "", approval: true, execute: () => "Paid" });
+    const { agent, memory, userId, say, update, calls } = setUp(
+      postgres.store,
+      { extract: parrot() },
+      { tools: [pay] },
+    );
+    const [fact, place] = [{ action: "add", text: "Owes rent" }, { ...board, kind: "public" } as Place];
+    calls.push({ name: "pay" }, { name: "update_user_memory", args: fact });
+    const { runId, pauses } = await say("I owe rent", { place: board });
+    const resumed = await agent.continueRun(runId, [{ pauseId: pauses[0].id, kind: "approve" }], { place });
+    expect(resumed.toolCalls.at(-1).result).toMatch(/Not saved/);
+    expect(await update("Hello", fact, { place })).toMatch(/Not saved/);
+    await memory.settled();
+    expect(await memory.search(userId, "rent")).toMatchObject([{ audience: "private:slack:T1/slack:C2" }]);
   });
 
   test("a plain turn costs memory one statement", async () => {

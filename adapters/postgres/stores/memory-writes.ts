@@ -1,7 +1,15 @@
 import { unreachable } from "../../../src/agent/errors.ts";
 import { newId } from "../../../src/agent/ids.ts";
 import { type Fact, fold, type Memory, mostMemories, newMemoryId, termsOfFact } from "../../../src/memory/fact.ts";
-import { type Change, type Learning, refusalToLearn, type Scope, type Written } from "../../../src/memory/store.ts";
+import {
+  type Change,
+  isRestriction,
+  isRetraction,
+  type Learning,
+  refusalToLearn,
+  type Scope,
+  type Written,
+} from "../../../src/memory/store.ts";
 import type { Sql } from "../database.ts";
 import { columns, inScope, type MemoryRow, memoryOf, owned, scopeParams } from "./memory-rows.ts";
 import { accountsOfPerson, lockPerson } from "./person.ts";
@@ -17,7 +25,7 @@ export async function writeMemories(sql: Sql, scope: Scope, changes: Change[], l
 
   const memories: (Memory | undefined)[] = [];
   for (const change of changes) memories.push(await apply(sql, scope, change));
-  if (changes.some(({ kind }, index) => kind === "clear" || (kind !== "add" && memories[index]))) {
+  if (changes.some((change, index) => isRetraction(change) && (change.kind === "clear" || memories[index]))) {
     await restartLearning(sql, account, { since: learnedIn });
   }
   return { kind: "written", memories };
@@ -62,10 +70,14 @@ async function apply(sql: Sql, scope: Scope, change: Change): Promise<Memory | u
       return same ?? insert(sql, scope.account, change.fact);
     }
     case "change": {
+      if (!old) return undefined;
       const { fact } = change;
-      return (
-        old && update(sql, { ...old, ...(fact.text && { account: scope.account, source: undefined }), ...fact }, old)
-      );
+      const next = { ...old, ...(fact.text && { account: scope.account, source: undefined }), ...fact };
+      if (isRestriction(fact)) {
+        const restrict = `UPDATE ringi.memories SET audience = 'direct' WHERE ${owned} AND folded = $2`;
+        await sql.query(restrict, [scope.account, fold(next.text)]);
+      }
+      return update(sql, next, old);
     }
     case "delete":
       if (old) {
@@ -98,7 +110,8 @@ async function insert(sql: Sql, account: string, fact: Fact): Promise<Memory | u
 
 async function update(sql: Sql, next: Memory, old: Memory): Promise<Memory | undefined> {
   const rows = await sql.query<MemoryRow>(
-    `UPDATE ringi.memories SET (${written}) = ($1, $2, $3, $4, $5, $6, $7, $8),
+    `WITH merged AS (DELETE FROM ringi.memories WHERE account = $2 AND audience = $5 AND folded = $7 AND id <> $1)
+     UPDATE ringi.memories SET (${written}) = ($1, $2, $3, $4, $5, $6, $7, $8),
        updated_at = clock_timestamp(), space = NULL, signs = NULL, embedding = NULL
      WHERE id = $1 AND account = $9 RETURNING ${columns}`,
     [...valuesOf(old.id, next.account, next), old.account],

@@ -1,0 +1,58 @@
+import { termsOf } from "../search/terms.ts";
+
+/** What any fact about a person may be phrased with. */
+const framing = termsOf(
+  "I me my you your he she his her them user speaker has have had am were do does from about like prefer ユーザー 好",
+);
+const sentenceEnd = /(?<=[。！？\n])|(?<=[.!?])\s/;
+const question = /(?:[?？]|か。)\P{L}*$/u;
+/** A model may well work out a small number or a year, and hardly any other. */
+const figure = /^(?!(?:19|20)\d\d$)\d{3,}$/;
+
+/** The texts that a fact may have come from. */
+export interface Origins {
+  speakerName: string;
+  own: string[];
+  /** Other people's messages, quotations, documents, tool results and what has been forgotten. */
+  foreign: string[];
+  /** The agent's, which pass on what tools, documents and memories told it. */
+  answers: string[];
+}
+
+/** The terms of one word. */
+type Word = string[];
+
+/**
+ * Whether the fact's words lead to somebody else more than to the speaker. Words that are found nowhere are the model's
+ * own, and count for neither side.
+ */
+export function isBorrowed(fact: string, { speakerName, own, foreign, answers }: Origins): boolean {
+  const words = wordsOf(fact, new Set([...framing, ...termsOf(speakerName)]));
+  const said = foundIn(own, words);
+  const rest = words.filter((word) => !said.includes(word));
+  const borrowed = foundIn(foreign, rest);
+  if (2 * borrowed.length > said.length || borrowed.flat().some((term) => figure.test(term))) return true;
+  // A model words its facts as it words its answers, so it takes more, and in one sentence.
+  const sentences = answers.flatMap((answer) => answer.split(sentenceEnd));
+  return sentences.some((sentence) => foundIn([sentence], rest).length > said.length);
+}
+
+export function withoutQuestions(text: string): string {
+  const sentences = text.split(sentenceEnd);
+  return sentences.filter((sentence) => !question.test(sentence)).join("\n");
+}
+
+function wordsOf(fact: string, ignored: Set<string>): Word[] {
+  const words = new Map<string, Word>();
+  for (const { segment } of new Intl.Segmenter("ja", { granularity: "word" }).segment(fact)) {
+    // Hiragana are particles and endings.
+    const terms = termsOf(segment.replace(/\p{sc=Hiragana}+ー*/gu, " "));
+    if (terms.some((term) => !ignored.has(term))) words.set(terms.join(" "), terms);
+  }
+  return [...words.values()];
+}
+
+function foundIn(texts: string[], words: Word[]): Word[] {
+  const terms = new Set(texts.flatMap(termsOf));
+  return words.filter((word) => word.every((term) => terms.has(term)));
+}
