@@ -102,12 +102,16 @@ export function parseReply(text: string): object {
 }
 
 async function createClient({ preset, baseURL }: Endpoint): Promise<OpenAI> {
-  const { OpenAI } = await import("openai");
+  const [{ OpenAI }, { lightFetch }] = await Promise.all([
+    import("openai"),
+    import("../../src/agent/net/light-fetch.ts"),
+  ]);
   // The package picks up OpenAI's settings from the environment, and those are not for other providers.
   const inherited = (process.env.OPENAI_CUSTOM_HEADERS ?? "").matchAll(/^\s*([^:\s]+)\s*:/gm);
   const defaultHeaders = Object.fromEntries(Array.from(inherited, ([, name]) => [name, null]));
   return new OpenAI({
     baseURL,
+    fetch: lightFetch,
     // Each request brings its own key, timeout and retries.
     apiKey: "unused",
     adminAPIKey: null,

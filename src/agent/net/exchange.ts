@@ -2,9 +2,9 @@ import { lookup } from "node:dns";
 import { type IncomingMessage, request as plainRequest } from "node:http";
 import { request as secureRequest } from "node:https";
 import { isIP, type LookupFunction } from "node:net";
-import { pipeline, type Readable, type Transform } from "node:stream";
-import { createBrotliDecompress, createUnzip } from "node:zlib";
+import { pipeline, type Readable } from "node:stream";
 import { mayConnect } from "./address.ts";
+import { decoderFor } from "./decoder.ts";
 import { FetchError } from "./fetch-error.ts";
 
 export interface Hop {
@@ -50,17 +50,10 @@ function refusal({ host }: URL): FetchError {
   return new FetchError("refused", `${host} is not a public address; to allow it, add it to RINGI_ALLOWED_HOSTS.`);
 }
 
-const decoders = new Map<string, () => Transform>([
-  ["gzip", createUnzip],
-  ["x-gzip", createUnzip],
-  ["deflate", createUnzip],
-  ["br", createBrotliDecompress],
-]);
-
 /** The cap is on what comes out of the decoder, since a few kilobytes can unpack to gigabytes. */
 export async function readBody(response: IncomingMessage, { url }: Hop, maxBytes: number): Promise<Buffer> {
-  const decoder = decoders.get(response.headers["content-encoding"]?.toLowerCase() ?? "");
-  const source: Readable = decoder ? pipeline(response, decoder(), () => {}) : response;
+  const decoder = decoderFor(response.headers["content-encoding"]);
+  const source: Readable = decoder ? pipeline(response, decoder, () => {}) : response;
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of source) {

@@ -1,0 +1,126 @@
+import { Duplex } from "node:stream";
+import { decoderFor } from "./decoder.ts";
+
+/** Where Node keeps what `fetch` sends through: its connections, its proxy and its TLS settings. */
+const dispatcherKey = Symbol.for("undici.globalDispatcher.1");
+const ownFetch = globalThis.fetch;
+const mostBufferedBytes = 64 * 1024;
+
+interface Dispatcher {
+  dispatch(request: object, receiver: Receiver): void;
+}
+
+/**
+ * `fetch` over the same connections, at a fraction of the CPU: it builds no `Request`, and hands over all that has
+ * arrived of a body in one piece. Forms, redirects and a `fetch` that somebody has replaced are left to `fetch`.
+ */
+export async function lightFetch(input: string | URL | Request, init: RequestInit = {}): Promise<Response> {
+  // The first use of `Headers` is what makes Node set up its dispatcher.
+  const given = init.headers instanceof Headers ? init.headers : new Headers(init.headers);
+  const dispatcher: Dispatcher | undefined = Reflect.get(globalThis, dispatcherKey);
+  const { method = "GET", body = null, signal } = init;
+  const isPlain = !(input instanceof Request) && (body === null || typeof body === "string");
+  if (!dispatcher || !isPlain || fetch !== ownFetch) return fetch(input, init);
+
+  signal?.throwIfAborted();
+  const { origin, pathname, search } = new URL(input);
+  const headers = { accept: "*/*", "accept-encoding": "gzip, deflate", ...Object.fromEntries(given) };
+  const response = await new Promise<Response>((resolve, reject) => {
+    const request = { origin, path: pathname + search, method, headers, body };
+    dispatcher.dispatch(request, new Receiver(resolve, reject, signal));
+  });
+  if (init.redirect === "manual" || !isRedirect(response)) return response;
+  await response.body?.cancel();
+  return fetch(input, init);
+}
+
+function isRedirect({ status, headers }: Response): boolean {
+  return status >= 300 && status < 400 && headers.has("location");
+}
+
+/** Makes a `Response` of the dispatcher's callbacks. */
+class Receiver {
+  readonly #resolve: (response: Response) => void;
+  readonly #reject: (error: unknown) => void;
+  readonly #signal: AbortSignal | null | undefined;
+  readonly #onAbort = (): void => this.#stop(this.#signal?.reason);
+  #arrived: Buffer[] = [];
+  #arrivedBytes = 0;
+  #outcome: { kind: "complete" } | { kind: "failed"; error: unknown } | undefined;
+  #hangUp: (() => void) | undefined;
+  #wakeReader: (() => void) | undefined;
+
+  constructor(resolve: (response: Response) => void, reject: (error: unknown) => void, signal?: AbortSignal | null) {
+    this.#resolve = resolve;
+    this.#reject = reject;
+    this.#signal = signal;
+    signal?.addEventListener("abort", this.#onAbort);
+  }
+
+  onConnect(hangUp: () => void): void {
+    if (this.#outcome) hangUp();
+    this.#hangUp = hangUp;
+  }
+
+  onHeaders(status: number, raw: Buffer[], resume: () => void): boolean {
+    if (status < 200) return true;
+    const headers = new Headers();
+    for (let index = 0; index < raw.length; index += 2) {
+      headers.append(String(raw[index]), raw[index + 1]?.toString("latin1") ?? "");
+    }
+    const body = [204, 205, 304].includes(status) ? null : decoded(this.#body(resume), headers);
+    this.#resolve(new Response(body, { status, headers }));
+    return true;
+  }
+
+  /** False pauses the connection until the reader has caught up. */
+  onData(piece: Buffer): boolean {
+    this.#arrived.push(piece);
+    this.#arrivedBytes += piece.length;
+    this.#wakeReader?.();
+    return this.#arrivedBytes < mostBufferedBytes;
+  }
+
+  onComplete(): void {
+    this.#end({ kind: "complete" });
+  }
+
+  onError(error: unknown): void {
+    this.#end({ kind: "failed", error });
+    this.#reject(error);
+  }
+
+  #stop(reason: unknown): void {
+    this.#arrived = [];
+    if (this.#outcome) return;
+    this.onError(reason);
+    this.#hangUp?.();
+  }
+
+  #end(outcome: { kind: "complete" } | { kind: "failed"; error: unknown }): void {
+    this.#outcome ??= outcome;
+    this.#signal?.removeEventListener("abort", this.#onAbort);
+    this.#wakeReader?.();
+  }
+
+  #body(resume: () => void): ReadableStream<Uint8Array> {
+    const pull = async (stream: ReadableStreamDefaultController): Promise<void> => {
+      while (this.#arrived.length === 0 && !this.#outcome) {
+        await new Promise<void>((resolve) => (this.#wakeReader = resolve));
+      }
+      if (this.#arrived.length === 0) {
+        return this.#outcome?.kind === "failed" ? stream.error(this.#outcome.error) : stream.close();
+      }
+      const wasPaused = this.#arrivedBytes >= mostBufferedBytes;
+      stream.enqueue(Buffer.concat(this.#arrived.splice(0)));
+      this.#arrivedBytes = 0;
+      if (wasPaused && !this.#outcome) resume();
+    };
+    return new ReadableStream({ pull, cancel: (reason) => this.#stop(reason) }, { highWaterMark: 0 });
+  }
+}
+
+function decoded(body: ReadableStream<Uint8Array>, headers: Headers): ReadableStream<Uint8Array> {
+  const decoder = decoderFor(headers.get("content-encoding"));
+  return decoder ? body.pipeThrough(Duplex.toWeb(decoder) as TransformStream) : body;
+}
