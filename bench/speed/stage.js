@@ -1,0 +1,83 @@
+// What the rows are set up with. `run.js` takes all of it down after each.
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import pg from "pg";
+import { pathOf, startChild, stopChildren } from "./child.js";
+
+const modules = {
+  "bare loop": "bare.js",
+  Ringi: "ringi.js",
+  "@openai/agents": "../peers/openai-agents.js",
+  LangGraph: "../peers/langgraph.js",
+  ai: "../peers/ai.js",
+  Mastra: "../peers/mastra.js",
+};
+
+export const peers = ["@openai/agents", "LangGraph", "ai", "Mastra"];
+
+const databases = [];
+
+export async function withClient(url, work) {
+  const client = new pg.Client(url);
+  await client.connect();
+  try {
+    return await work(client);
+  } finally {
+    await client.end();
+  }
+}
+
+export const administer = (statement) => withClient(process.env.TEST_DATABASE_URL, (sql) => sql.query(statement));
+
+export async function newDatabase() {
+  const name = `ringi_bench_${randomUUID().replaceAll("-", "")}`;
+  await administer(`CREATE DATABASE ${name}`);
+  databases.push(name);
+  return Object.assign(new URL(process.env.TEST_DATABASE_URL), { pathname: name }).href;
+}
+
+export const startModel = () => startChild("model.js");
+
+export async function startContender(name, model, databaseUrl = "") {
+  return startChild("contender.js", { args: [pathOf(modules[name]), await model.url(), databaseUrl] });
+}
+
+/** `ringi start` on a database of its own, connected to a stand-in. */
+export async function startBot(platform, model) {
+  const standIn = await startChild("platform.js", { args: [platform] });
+  const [databaseUrl, port] = await Promise.all([newDatabase(), freePort()]);
+  const bot = await startChild("../../dist/src/app/cli.js", {
+    args: ["start"],
+    cwd: pathOf("."),
+    execArgv: ["--import", new URL("probe.js", import.meta.url).href],
+    env: { ...(await standIn.env()), DATABASE_URL: databaseUrl, OPENAI_BASE_URL: await model.url(), PORT: port },
+  });
+  for (let tries = 0; !(await isReady(port)); tries++) {
+    if (tries === 600) throw new Error("The bot did not become ready.");
+    await sleep(100);
+  }
+  const { turn, crowd, check } = standIn;
+  return { turn, crowd, check, meters: bot.meters, memory: bot.memory, databaseUrl };
+}
+
+export async function clearStage() {
+  await stopChildren();
+  for (const name of databases.splice(0)) await administer(`DROP DATABASE ${name} WITH (FORCE)`);
+}
+
+function isReady(port) {
+  return fetch(`http://127.0.0.1:${port}/readyz`).then(
+    ({ ok }) => ok,
+    () => false,
+  );
+}
+
+async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}

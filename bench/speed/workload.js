@@ -1,0 +1,23 @@
+// The one turn that every row measures: a question, a call of one tool, and an answer in 200 chunks.
+
+export const modelId = "gpt-4o-mini";
+export const instructions = "You help the support team.";
+export const toolName = "track_order";
+export const toolDescription = "Tells where an order is";
+
+export const questionAbout = (order) => `Where is order ${order}?`;
+export const track = async ({ order }) => `Shipped ${order}`;
+
+const words = ["The", " parcel", " left", " our", " depot", " and", " is", " on", " its", " way. "];
+const opening = Array.from({ length: 199 }, (_, index) => words[index % words.length]);
+
+export const lastWord = (order) => `done${order}`;
+export const chunksAbout = (order) => [...opening, ` ${lastWord(order)}`];
+export const answerAbout = (order) => chunksAbout(order).join("");
+
+let serial = 0;
+export const newOrder = () => `A${process.pid}N${++serial}Z`;
+export const orderPattern = /A\d+N\d+Z/g;
+
+/** Milliseconds on a clock that all processes of a machine share. */
+export const now = () => Number(process.hrtime.bigint() / 1000n) / 1000;
