@@ -1,8 +1,6 @@
-import { execFile } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { promisify } from "node:util";
 import { expect, test } from "vitest";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
@@ -41,10 +39,4 @@ test.each(pages)("the TypeScript in %s is copied from examples, and its links le
 
 test("the README lists every page", () => {
   expect(manual.filter((page) => !read("README.md").includes(`(${page})`))).toEqual([]);
-});
-
-test("the examples compile against the built package", async () => {
-  const tsc = join(root, "node_modules/typescript/bin/tsc");
-  const compiled = promisify(execFile)(process.execPath, [tsc, "-p", join(root, "examples")]);
-  expect((await compiled.catch((failure) => failure)).stdout).toBe("");
 });

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { argsSchema } from "./arguments.ts";
-import { placeSchema } from "./audience.ts";
+import { type Audience, audienceOf, placeSchema } from "./audience.ts";
 import { citationSchema } from "./citations.ts";
 import { RingiError } from "./errors.ts";
 import { jsonSchema, mediaSchema, toolCallSchema } from "./message.ts";
@@ -85,6 +85,8 @@ const factSchema = z.discriminatedUnion("type", [
   /** Written again for each vote that leaves the pause open. */
   z.object({ type: z.literal("paused"), pause: pauseSchema }),
   z.object({ type: z.literal("decided"), pauseId: z.string(), callId: z.string(), outcome: outcomeSchema }),
+  /** The run goes on where it began, but that place now has other readers. */
+  z.object({ type: z.literal("moved"), place: placeSchema }),
   z.object({ type: z.literal("source"), source: citationSchema }),
   /** An answer is to be put into the output schema. With a problem, this is the one repair. */
   z.object({ type: z.literal("reformat"), answer: z.string(), problem: z.string().optional() }),
@@ -130,4 +132,9 @@ export function inputOf(entries: readonly Entry[]): EntryOf<"input"> {
   const [first] = entries;
   if (first?.type === "input") return first;
   throw new RingiError("storage", "A stored run has lost its input; restore the database from a backup.");
+}
+
+/** Where else a run may be heard. One that has drawn on two audiences is for its speaker alone. */
+export function audienceOfRun(entries: readonly Entry[]): Audience {
+  return entries.some(({ type }) => type === "moved") ? "direct" : audienceOf(inputOf(entries).place);
 }

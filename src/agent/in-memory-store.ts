@@ -1,6 +1,5 @@
-import { audienceOf } from "./audience.ts";
 import type { State } from "./context.ts";
-import { inputOf } from "./entries.ts";
+import { audienceOfRun, inputOf } from "./entries.ts";
 import { RingiError } from "./errors.ts";
 import { statusOf } from "./progress.ts";
 import {
@@ -88,9 +87,9 @@ export class InMemorySessions implements SessionStore {
 
   async ofPerson({ userId, audiences, except, sessions, limit }: PersonScope): Promise<StoredRun[]> {
     const isInScope = ({ sessionId, entries }: StoredRun): boolean => {
-      const { speaker, place } = inputOf(entries);
+      const { speaker } = inputOf(entries);
       if (speaker.userId !== userId || sessionId === except || statusOf(entries) !== "completed") return false;
-      return audiences === "all" || audiences.includes(audienceOf(place));
+      return audiences === "all" || audiences.includes(audienceOfRun(entries));
     };
     const runs = [...this.#runs.values()].filter(isInScope).reverse().slice(0, limit);
     const latest = [...new Set(runs.map(({ sessionId }) => sessionId))].slice(0, sessions);

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import type { Place } from "./audience.ts";
+import { audienceOf, type Place } from "./audience.ts";
 import { checkOptions } from "./check-options.ts";
 import { type Source, Sources } from "./citations.ts";
 import type { RunContext, State } from "./context.ts";
@@ -70,6 +70,8 @@ export async function openRun(options: AgentOptions, request: RunRequest): Promi
   }
   const input = inputOf(journal.entries);
   const { speaker = input.speaker, place = input.place } = request;
+  const hasMoved = audienceOf(place) !== audienceOf(input.place);
+  if (hasMoved && !endingOf(journal.entries)) journal.add({ type: "moved", place });
   const reader = { account: speaker.account, place };
   const situation = { runId, sessionId, userId: speaker.userId, reader, sessions };
   const parts = {

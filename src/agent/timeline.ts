@@ -57,6 +57,8 @@ function describe(entry: Entry, nameOf: (callId: string) => string): (string | u
       const voters = "by" in entry.outcome ? [entry.outcome.by ?? []].flat() : [];
       return [`${nameOf(entry.callId)} ${entry.outcome.kind}`, ...voters.map(({ account }) => `by ${account}`)];
     }
+    case "moved":
+      return ["place changed", audienceOf(entry.place)];
     case "source":
       return [`source [${entry.source.number}]`, entry.source.title];
     case "reformat":

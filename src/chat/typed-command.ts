@@ -6,8 +6,13 @@ const mentionedCommand = /^(?:@[^\n/／]{1,80}\s)?[/／][a-z-]+(?:\s|$)/i;
  * Without `/ringi`, it is a command only if its first word is one: `/tmp is full` is not.
  */
 export function typedCommand(text: string): { text: string; isExplicit: boolean } | undefined {
-  const found = slash.exec(text.trim());
-  return found ? { text: text.trim().slice(found[0].length), isExplicit: found[1] !== undefined } : undefined;
+  // The bot shows commands as inline code, and people paste them so.
+  const bare = text
+    .trim()
+    .replace(/^`+\s*(\/ringi\s[^`]*)`+$/i, "$1")
+    .trim();
+  const found = slash.exec(bare);
+  return found ? { text: bare.slice(found[0].length), isExplicit: found[1] !== undefined } : undefined;
 }
 
 /** For a thread that is read later, where mentions are names. In doubt it says yes, which loses one line of context. */

@@ -4,7 +4,7 @@ import { type Tool, type ToolContext, tool } from "../agent/tool.ts";
 import { isBorrowed, withoutQuestions } from "./borrowing.ts";
 import type { Stores } from "./engine.ts";
 import { longestMemory, mostMemories, tidyTopics } from "./fact.ts";
-import { ownWords, placeWritten } from "./own-words.ts";
+import { ownWords } from "./own-words.ts";
 import { type Change, type Refusal, scopeOf } from "./store.ts";
 
 const name = "update_user_memory";
@@ -67,7 +67,7 @@ async function update(stores: Stores, args: Args, run: ToolContext): Promise<str
   const change = changeOf(args, run);
   if (!change) return `Not saved: ${args.action} needs text.`;
   if ("fact" in change) {
-    if (audienceOf(await placeWritten(run, stores.sessions)) !== audienceOf(run.place)) return refusals.outdated;
+    if (audienceOf(run.input.place) !== audienceOf(run.place)) return refusals.outdated;
     if (await isNotTheirs(stores, args, run)) return borrowed;
   }
   const written = await stores.memories.write(scopeOf(run.speaker.account, run.place), [change], run.runId);

@@ -3,9 +3,11 @@ import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { Database } from "../../adapters/postgres/database.ts";
 import { PostgresStore } from "../../adapters/postgres/index.ts";
+import { settlePause } from "../../src/agent/decisions.ts";
 import { parseEntry } from "../../src/agent/entries.ts";
 import { Agent, inMemory, type Store, sessionSearch } from "../../src/agent/index.ts";
 import { drive } from "../../src/agent/loop.ts";
+import { openRun } from "../../src/agent/run.ts";
 import { type FreshDatabase, freshDatabase } from "../support/database.ts";
 import { call, channel, lastMessages, opened, picture, refunds, scripted, simple, speaker, textOf } from "./harness.ts";
 
@@ -36,6 +38,23 @@ describe.each([
   ["memory", () => inMemory()],
   ["Postgres", () => postgres],
 ])("sessions in %s", (_, storeOf: () => Store) => {
+  it("keep a run that went on after its channel turned private out of other channels' searches", async () => {
+    const [store, userId] = [storeOf(), randomUUID()];
+    const { refund } = refunds({ approval: true });
+    const { agent } = scripted([call("refund", order), "The merger is on"], { store, tools: [refund] });
+    const { runId, sessionId, pauses } = await agent.run("Go", { userId, place: channel() });
+    const run = await openRun(agent.options, {
+      runId,
+      sessionId,
+      sessions: store.sessions,
+      place: channel("C1", "private"),
+    });
+    settlePause(run, pauses[0], { kind: "expired" });
+    await drive(run);
+    expect(await search(store, "merger", { userId, place: channel("C2") })).not.toContain("is on");
+    expect(await search(store, "merger", { userId })).toContain("is on");
+  });
+
   it("keep any text, state and metrics, and are cleared one at a time", async () => {
     const odd = "😀 \\u0000 'quote' \\ 日本語";
     const put = simple("put", (_args, run) => Object.assign(run.state, { odd }));

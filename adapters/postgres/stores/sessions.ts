@@ -1,7 +1,6 @@
-import { audienceOf } from "../../../src/agent/audience.ts";
 import { auditOfJournal } from "../../../src/agent/audit.ts";
 import type { State } from "../../../src/agent/context.ts";
-import { inputOf, parseEntry } from "../../../src/agent/entries.ts";
+import { audienceOfRun, inputOf, parseEntry } from "../../../src/agent/entries.ts";
 import { statusOf } from "../../../src/agent/progress.ts";
 import {
   type Appending,
@@ -100,7 +99,7 @@ export class PostgresSessions implements SessionStore {
   }
 
   async append(change: Appending): Promise<"appended" | "conflict"> {
-    const { speaker, place } = inputOf(change.entries);
+    const { speaker } = inputOf(change.entries);
     // A bot records requests and votes as they happen, ahead of the journal.
     const audit = auditOfJournal(change).filter((record) => !this.#lease || record.event === "tool");
     const added = change.entries.slice(change.after);
@@ -110,7 +109,7 @@ export class PostgresSessions implements SessionStore {
          SELECT $1, $2, $3, $4, $5, $6 + cardinality($7::text[])
          WHERE ($6 = 0 OR EXISTS (SELECT FROM ringi.runs WHERE id = $1))
            AND ($9::text IS NULL OR EXISTS (SELECT FROM ringi.turns WHERE id = $9 AND attempt = $10 FOR SHARE))
-         ON CONFLICT (id) DO UPDATE SET status = excluded.status, length = excluded.length, updated_at = now()
+         ON CONFLICT (id) DO UPDATE SET status = $5, audience = $4, length = excluded.length, updated_at = now()
          WHERE runs.length = $6
          RETURNING id
        ), entries AS (
@@ -126,7 +125,7 @@ export class PostgresSessions implements SessionStore {
         change.runId,
         change.sessionId,
         speaker.account,
-        audienceOf(place),
+        audienceOfRun(change.entries),
         statusOf(change.entries),
         change.after,
         added.map((entry) => JSON.stringify(entry)),
