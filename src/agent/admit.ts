@@ -6,7 +6,7 @@ import type { Json, Media } from "./message.ts";
 import type { Run } from "./run.ts";
 import { shorten } from "./shorten.ts";
 
-const longestDocument = 400_000;
+export const longestDocument = 400_000;
 
 /** Makes a new run's input what is stored and sent: readable by the model, passed by the hooks, with its context. */
 export async function admit(run: Run): Promise<Ending | undefined> {

@@ -107,6 +107,7 @@ async function add(base: KnowledgeBase, visit: Visit, text: string, files: Attac
   }
   const outcomes = await base.add([...urls, ...uploads], { collection });
   lines.push(...outcomes.flatMap((outcome) => describe(outcome, locale)));
+  if (!collection && outcomes.some(({ status }) => status !== "failed")) lines.push(words.inDefault);
   return tell(lines.map((line) => excerpt(line, 400)).join("\n"));
 }
 

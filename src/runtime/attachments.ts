@@ -1,3 +1,4 @@
+import { longestDocument } from "../agent/admit.ts";
 import type { RunInput } from "../agent/entries.ts";
 import { RingiError } from "../agent/errors.ts";
 import { largestMedia, toMedia } from "../agent/media.ts";
@@ -58,6 +59,7 @@ export async function openAttachments(
       opened.documents.push({ name, text: result.text });
       const pages = excerpt(result.unreadPages.join(", "), 200);
       if (pages && each.isOwn) opened.notices.push(words.pagesUnread(name, pages));
+      if (result.text.length > longestDocument && each.isOwn) opened.notices.push(words.partlyRead(name));
     }
     if (result.kind === "unusable") {
       opened.documents.push({ name, text: `[${english.unusable(name, english.why[result.why])}]` });

@@ -16,6 +16,7 @@ export const fileWords = bilingual(
       model: "the model that I use does not take this kind of file.",
     },
     pagesUnread: (name: string, pages: string) => `I could not read these pages of ${name}: ${pages}`,
+    partlyRead: (name: string) => `${name} is too long, so I have read only part of it. Send the part that matters.`,
     notUploaded: (name: string) => `I made ${name}, but was not allowed to upload it here.`,
   },
   {
@@ -33,6 +34,7 @@ export const fileWords = bilingual(
       model: "使用中のモデルはこの種類のファイルに対応していません。",
     },
     pagesUnread: (name, pages) => `${name} の次のページは読み取れませんでした: ${pages}`,
+    partlyRead: (name) => `${name} は長すぎるため、一部だけ読みました。必要な部分を送ってください。`,
     notUploaded: (name) => `${name} を作成しましたが、ここにはアップロードできませんでした。`,
   },
 );

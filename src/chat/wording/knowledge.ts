@@ -10,6 +10,7 @@ export const knowledgeWords = bilingual(
     adminsOnly: "Only admins can add documents.",
     howToAdd: "Give a URL, or attach a file. On Slack, attach it to a message that says @Ringi /knowledge add.",
     added: (title: string) => `Added: ${title}`,
+    inDefault: "This is in the default collection, which is open to every channel unless the config limits it.",
     unchanged: (title: string) => `Unchanged: ${title}`,
     notAdded: (source: string, cause: string) => `I could not add ${source}: ${cause}`,
   },
@@ -23,6 +24,7 @@ export const knowledgeWords = bilingual(
     howToAdd:
       "URL を指定するか、ファイルを添付してください。Slack では「@Ringi /knowledge add」というメッセージに添付します。",
     added: (title) => `追加しました: ${title}`,
+    inDefault: "既定のコレクションに入りました。設定で制限していない限り、すべてのチャンネルから参照できます。",
     unchanged: (title) => `変更はありません: ${title}`,
     notAdded: (source, cause) => `${source} は追加できませんでした: ${cause}`,
   },

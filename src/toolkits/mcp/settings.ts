@@ -71,7 +71,9 @@ export function secretsOf(server: McpServer): string[] {
   if ("url" in server) return [...secretHeaders(server.headers ?? {}), ...secretsInUrl(server.url)];
   const { args = [], env = {} } = server;
   const flags = args.map((arg, index) => /^(-[\w-]+)=(.*)$/.exec(arg)?.slice(1) ?? [flagOf(args[index - 1]), arg]);
-  return [...Object.entries(env), ...flags].flatMap(([name = "", value = ""]) =>
+  // As in `-e KEY=value` and `--header "Authorization: value"`.
+  const named = args.map((arg) => /^([\w-]+)[=:] *(.+)$/.exec(arg)?.slice(1) ?? []);
+  return [...Object.entries(env), ...flags, ...named].flatMap(([name = "", value = ""]) =>
     secretName.test(name) ? [value] : secretsInUrl(value),
   );
 }
