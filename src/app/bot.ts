@@ -1,5 +1,6 @@
 import { PostgresBotStore } from "../../adapters/postgres/bot-store.ts";
 import type { Database } from "../../adapters/postgres/database.ts";
+import { PostgresRetention } from "../../adapters/postgres/stores/retention.ts";
 import { checkOptions } from "../agent/check-options.ts";
 import type { Log } from "../agent/log.ts";
 import { toolkitsOf, toolsOf } from "../agent/toolkit.ts";
@@ -54,18 +55,20 @@ export class Bot {
   async start(): Promise<void> {
     const { runtime } = this;
     const { agent, store, platforms } = runtime;
+    const { options, database } = this.#parts;
     checkOptions(agent.options);
     agent.useStore(store);
     checkApprovers([...(await toolsOf(agent.options)).values()]);
-    await this.#parts.database.open();
+    await database.open();
     await Promise.all(platforms.map((platform) => store.openQueue(platform.queue)));
     for (const request of await store.requests.list({}, { limit: 1000 })) {
       runtime.recentRequests.set(request.pause.id, request);
     }
-    this.#stops.push(await startHousekeeping(runtime));
+    const retention = { store: new PostgresRetention(database), periods: options.retention ?? {} };
+    this.#stops.push(await startHousekeeping(runtime, retention));
     for (const platform of platforms) await listenTo(runtime, platform);
-    await declareSchedules(runtime, this.#parts.options.schedules ?? []);
-    this.#stops.push(await startWorker(runtime, this.#parts.options.concurrency ?? 100));
+    await declareSchedules(runtime, options.schedules ?? []);
+    this.#stops.push(await startWorker(runtime, options.concurrency ?? 100));
     if (this.#phase === "starting") this.#phase = "running";
   }
 

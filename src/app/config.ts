@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Agent } from "../agent/agent.ts";
 import { RingiError } from "../agent/errors.ts";
+import { type Retention, retentionSchema } from "../runtime/retention.ts";
 import { type Declaration, declarationSchema } from "../runtime/schedules/declared.ts";
 import { findTimeZone } from "../runtime/schedules/times.ts";
 import { type Access, accessSchema, type Budgets, budgetsSchema } from "../runtime/settings.ts";
@@ -16,6 +17,7 @@ export interface BotOptions {
   schedules?: Declaration[];
   access?: Access;
   limits?: Budgets;
+  retention?: Retention;
   /** How many threads of each platform one process answers at once. 100 by default. */
   concurrency?: number;
 }
@@ -35,6 +37,7 @@ const botSchema = z.strictObject({
     .optional(),
   access: accessSchema.optional(),
   limits: budgetsSchema.optional(),
+  retention: retentionSchema.optional(),
   concurrency: z.int().min(1).max(10_000).optional(),
 });
 

@@ -1,5 +1,6 @@
 import { KnowledgeBase } from "../knowledge/knowledge-base.ts";
 import { expireRequests } from "./decisions.ts";
+import { cutoffsOf, type Retention, type RetentionStore } from "./retention.ts";
 import type { Runtime } from "./runtime.ts";
 import { fireSchedules } from "./schedules/fire.ts";
 
@@ -10,17 +11,29 @@ interface Chore {
   run(signal: AbortSignal): Promise<unknown>;
 }
 
+interface Pruning {
+  store: RetentionStore;
+  periods: Retention;
+}
+
 const often = "*/2 * * * * *";
 const everyMinute = "0 * * * * *";
+const everyHour = "0 17 * * * *";
 
 /** Every replica does every chore. The database sees to it that each piece of work is done by one of them. */
-function choresOf(runtime: Runtime): Chore[] {
+function choresOf(runtime: Runtime, pruning: Pruning): Chore[] {
   const { knowledge } = runtime.agent.options;
   return [
     { every: often, run: () => expireRequests(runtime) },
     { every: often, run: () => fireSchedules(runtime) },
+    { every: everyHour, atStart: true, run: (signal) => prune(runtime, pruning, signal) },
     ...(knowledge instanceof KnowledgeBase ? [keepKnowledge(runtime, knowledge)] : []),
   ];
+}
+
+async function prune({ log }: Runtime, { store, periods }: Pruning, signal: AbortSignal): Promise<void> {
+  const deleted = await store.prune(cutoffsOf(periods), signal);
+  if (Object.keys(deleted).length > 0) log.info({ deleted }, "Deleted what was past its retention period");
 }
 
 /** Loads the declared sources in the background, and from then on refreshes the URLs that are due. */
@@ -37,8 +50,8 @@ function keepKnowledge({ log }: Runtime, knowledge: KnowledgeBase): Chore {
 }
 
 /** Gives the way to stop it. */
-export async function startHousekeeping(runtime: Runtime): Promise<() => Promise<void>> {
-  const chores = choresOf(runtime);
+export async function startHousekeeping(runtime: Runtime, pruning: Pruning): Promise<() => Promise<void>> {
+  const chores = choresOf(runtime, pruning);
   const { schedule } = await import("node-cron");
   const stopping = new AbortController();
   const busy = new Map<Chore, Promise<unknown>>();

@@ -1,0 +1,129 @@
+import type { Cutoffs, RetentionStore } from "../../../src/runtime/retention.ts";
+import { QUEUE_SCHEMA } from "../boss.ts";
+import type { Sql } from "../database.ts";
+
+/** A pass over one table, a few pages to a statement, so that none is long however large the table is. */
+interface Sweep {
+  kind: string;
+  table: string;
+  pages: number;
+  /** It looks only at the table's rows that are `HERE`, and returns a row for each thing that it removes. */
+  statement: string;
+  /** From $3 on. */
+  params: unknown[];
+}
+
+const HERE = "ctid >= $1::tid AND ctid < $2::tid";
+const ENDED = "status NOT IN ('running', 'paused')";
+const UNFINISHED_TURNS = `SELECT id::text FROM ${QUEUE_SCHEMA}.job WHERE state < 'completed'`;
+/** A turn that is tried again must find its run, or it would call the tools a second time. */
+const SESSION_IS_IDLE = `session_id <> ALL (ARRAY(
+  SELECT session_id FROM ringi.turns WHERE id = ANY (ARRAY(${UNFINISHED_TURNS}))))`;
+
+export class PostgresRetention implements RetentionStore {
+  readonly #sql: Sql;
+  /** The runs that ended before this have lost their events already, and need not be read again. */
+  #eventsGoneBefore = new Date(0);
+
+  constructor(sql: Sql) {
+    this.#sql = sql;
+  }
+
+  async prune(cutoffs: Cutoffs, signal: AbortSignal): Promise<Record<string, number>> {
+    const { runs, events } = cutoffs;
+    const sweeps = [
+      deleting("turns", `coalesce(claimed_at, created_at) < $3 AND id NOT IN (${UNFINISHED_TURNS})`, cutoffs.turns),
+      deleting("spending", "resets_at < $3", cutoffs.spending),
+      ...(runs ? ofRuns(runs) : []),
+      ...(events ? [ofEvents(this.#eventsGoneBefore, events)] : []),
+      ofSeenMessages(cutoffs),
+    ];
+    const counts: Record<string, number> = {};
+    for (const sweep of sweeps) {
+      const count = await this.#sweep(sweep, signal);
+      if (count > 0) counts[sweep.kind] = count;
+    }
+    if (events) this.#eventsGoneBefore = events;
+    return counts;
+  }
+
+  async #sweep({ table, pages, statement, params }: Sweep, signal: AbortSignal): Promise<number> {
+    const [size] = await this.#sql.query<{ pages: number }>(
+      "SELECT (pg_relation_size($1) / current_setting('block_size')::int)::int AS pages",
+      [`ringi.${table}`],
+    );
+    let count = 0;
+    for (let page = 0; page < (size?.pages ?? 0); page += pages) {
+      signal.throwIfAborted();
+      count += (await this.#sql.query(statement, [`(${page},0)`, `(${page + pages},0)`, ...params])).length;
+    }
+    return count;
+  }
+}
+
+function deleting(table: string, condition: string, ...params: unknown[]): Sweep {
+  const statement = `DELETE FROM ringi.${table} WHERE ${HERE} AND ${condition} RETURNING 1`;
+  return { kind: table, table, pages: 16, statement, params };
+}
+
+function none(table: string, condition: string): string {
+  // OFFSET makes it a look-up for each row. As a join, it might read the whole of the other table for every batch.
+  return `NOT EXISTS (SELECT FROM ringi.${table} WHERE ${condition} OFFSET 0)`;
+}
+
+/** Runs first, and then what is left with nothing to hang on, so that a pass which is cut short leaves no litter. */
+function ofRuns(before: Date): Sweep[] {
+  const isOver = `${ENDED} AND ${SESSION_IS_IDLE} AND ${none("requests", "run_id = runs.id AND open")}`;
+  const isOwnerless = [
+    none("runs", "id = posts.owner"),
+    none("turns", "id = posts.owner"),
+    none("requests", "id = posts.owner OR cards = posts.owner"),
+  ].join(" AND ");
+  return [
+    // Its entries and the summaries that end with it follow by their foreign keys.
+    { ...deleting("runs", `updated_at < $3 AND ${isOver}`, before), pages: 2 },
+    deleting("states", `${SESSION_IS_IDLE} AND ${none("runs", "session_id = states.session_id")}`),
+    deleting("requests", `NOT open AND created_at < $3 AND ${none("runs", "id = requests.run_id")}`, before),
+    deleting("posts", `created_at < $3 AND ${isOwnerless}`, before),
+    ofOverheard(before),
+  ];
+}
+
+/** An overheard message is as old as the record of having seen it. */
+function ofOverheard(before: Date): Sweep {
+  const statement = `
+    WITH old AS (
+      SELECT conversation, array_agg(message_id) AS ids FROM ringi.seen_messages WHERE ${HERE} AND seen_at < $3
+      GROUP BY conversation)
+    UPDATE ringi.conversations SET overheard = (
+      SELECT coalesce(json_agg(said ORDER BY n), '[]') FROM json_array_elements(overheard) WITH ORDINALITY AS _ (said, n)
+      WHERE said ->> 'id' <> ALL (ids))
+    FROM old WHERE key = conversation
+      AND EXISTS (SELECT FROM json_array_elements(overheard) AS said WHERE said ->> 'id' = ANY (ids))
+    RETURNING 1`;
+  return { kind: "overheard", table: "seen_messages", pages: 8, statement, params: [before] };
+}
+
+/** The entries are emptied and stay, because a journal is appended to by its length. Only one with events has a light form. */
+function ofEvents(since: Date, before: Date): Sweep {
+  const statement = `
+    UPDATE ringi.entries
+    SET entry = json_build_object('v', entry -> 'v', 'at', entry -> 'at', 'type', 'events', 'events', '[]'::json),
+      light = NULL
+    WHERE run_id = ANY (ARRAY(SELECT id FROM ringi.runs WHERE ${HERE} AND ${ENDED} AND updated_at BETWEEN $3 AND $4))
+      AND light ->> 'type' = 'events'
+    RETURNING 1`;
+  return { kind: "events", table: "runs", pages: 2, statement, params: [since, before] };
+}
+
+/** Spares those that date an overheard message, and for as long as runs are kept, those that link a chain of replies. */
+function ofSeenMessages({ seenMessages, runs }: Cutoffs): Sweep {
+  const isNeeded = `key = conversation AND (chained AND seen_at >= $4
+    OR EXISTS (SELECT FROM json_array_elements(overheard) AS said WHERE said ->> 'id' = message_id))`;
+  return deleting(
+    "seen_messages",
+    `seen_at < $3 AND ${none("conversations", isNeeded)}`,
+    seenMessages,
+    runs ?? new Date(0),
+  );
+}

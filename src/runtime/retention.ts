@@ -1,0 +1,53 @@
+import { z } from "zod";
+import { type Duration, toMs } from "../agent/duration.ts";
+
+const hourMs = 3_600_000;
+const dayMs = 24 * hourMs;
+
+/** A bare 30 would be milliseconds, and would delete everything. */
+function isPeriod(value: unknown): boolean {
+  try {
+    return toMs(value as Duration, "retention") >= hourMs;
+  } catch {
+    return false;
+  }
+}
+
+const period = z.custom<Duration>(isPeriod, 'give a time from "1h" to ten years, such as "90d"').optional();
+
+export const retentionSchema = z.strictObject({
+  /** From a run's last step. What hangs on the run goes with it; memories, knowledge and the audit log stay. */
+  runs: period,
+  /** For the events that `trace.events` stores with a run, which may go sooner than the run. */
+  events: period,
+});
+
+/** How long things are kept. What is left out is kept for ever. */
+export type Retention = z.infer<typeof retentionSchema>;
+
+/** Each kind of thing is deleted if it is from before its time. */
+export interface Cutoffs {
+  runs: Date | undefined;
+  events: Date | undefined;
+  /** Those that are finished. A turn holds a copy of its message. */
+  turns: Date;
+  seenMessages: Date;
+  spending: Date;
+}
+
+export interface RetentionStore {
+  /** Works in short statements, which any number of processes may run at once. Gives the counts by kind. */
+  prune(cutoffs: Cutoffs, signal: AbortSignal): Promise<Record<string, number>>;
+}
+
+export function cutoffsOf({ runs, events }: Retention): Cutoffs {
+  const ago = (duration: Duration): Date => new Date(Date.now() - toMs(duration, "retention"));
+  return {
+    runs: runs === undefined ? undefined : ago(runs),
+    events: events === undefined ? undefined : ago(events),
+    turns: ago(Math.min(dayMs, toMs(runs ?? dayMs, "retention"))),
+    // Far beyond the time for which Slack redelivers an event, or Discord's missed messages are caught up.
+    seenMessages: ago("7d"),
+    spending: ago("7d"),
+  };
+}
