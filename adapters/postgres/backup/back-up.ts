@@ -1,0 +1,110 @@
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { messageOf, RingiError } from "../../../src/agent/errors.ts";
+import { QUEUE_SCHEMA } from "../boss.ts";
+import type { Location, Sql } from "../database.ts";
+import { hasTable, lockTables, qualified, quote, type Table, tablesOf } from "./catalog.ts";
+import { writeBackup } from "./file.ts";
+import { FORMAT_VERSION, type Header, type Part, type PartOf, type SavedJob, type Totals } from "./format.ts";
+import { withSession } from "./session.ts";
+
+/** A fetch holds at most their product. A longer row, such as one with an attachment, is fetched by itself. */
+const FETCH = { rows: 250, rowBytes: 32_768 };
+const UNFINISHED_JOBS = `${QUEUE_SCHEMA}.job WHERE state < 'completed'`;
+
+/** Writes everything in the database, as it was at one moment, to a file. */
+export async function backUp(location: Location, path: string, signal?: AbortSignal): Promise<Totals> {
+  if ("dataDir" in location && !existsSync(join(location.dataDir, "postgres"))) throw nothingThere(location);
+  const totals = { rows: 0, jobs: 0 };
+  await withSession(location, "guest", async (session) => {
+    if (!(await hasTable(session, "ringi.migrations"))) throw nothingThere(location);
+    await session.transaction("ISOLATION LEVEL REPEATABLE READ, READ ONLY", () =>
+      writeBackup(path, dump(session, totals), signal),
+    );
+  }).catch((cause: unknown) => {
+    if (cause instanceof RingiError) throw cause;
+    throw new RingiError("storage", `The backup did not finish (${messageOf(cause)}). Run it again.`, { cause });
+  });
+  return totals;
+}
+
+function nothingThere(location: Location): RingiError {
+  const where = "url" in location ? "The database in DATABASE_URL" : resolve(location.dataDir);
+  const remedy = "Run this in the bot's folder, or with the bot's DATABASE_URL or RINGI_DATA_DIR.";
+  return new RingiError("not_found", `${where} holds no data of Ringi's. ${remedy}`);
+}
+
+async function* dump(sql: Sql, totals: Totals): AsyncGenerator<string> {
+  const tables = await tablesOf(sql);
+  await lockTables(sql, tables, "ACCESS SHARE");
+  const header = await headerOf(sql);
+  yield line(header);
+  for (const table of tables) {
+    const { name, columns, partition } = table;
+    yield line({ kind: "table", name, columns: columns.map((each) => each.name), partition: partition ?? undefined });
+    for await (const rows of rowsOf(sql, table)) {
+      totals.rows += rows.length;
+      yield `${rows.join("\n")}\n`;
+    }
+  }
+  const sequences = await sql.query<PartOf<"sequence">>(`
+    SELECT 'sequence' AS kind, sequencename AS name, last_value::text AS value FROM pg_sequences
+    WHERE schemaname = 'ringi' AND last_value IS NOT NULL AND sequencename <> 'migrations_id_seq' ORDER BY name`);
+  yield* sequences.map(line);
+  for await (const jobs of header.queues.length > 0 ? jobsOf(sql) : []) {
+    totals.jobs += jobs.length;
+    yield jobs.map(line).join("");
+  }
+  yield line({ kind: "end", ...totals });
+}
+
+function line(value: Header | Part): string {
+  return `${JSON.stringify(value)}\n`;
+}
+
+async function headerOf(sql: Sql): Promise<Header> {
+  const names = async (query: string): Promise<string[]> =>
+    (await sql.query<{ name: string }>(query)).map(({ name }) => name);
+  const hasQueues = await hasTable(sql, `${QUEUE_SCHEMA}.job`);
+  return {
+    format: "ringi-backup",
+    version: FORMAT_VERSION,
+    createdAt: new Date().toISOString(),
+    migrations: await names("SELECT name FROM ringi.migrations ORDER BY id"),
+    queues: hasQueues ? await names(`SELECT DISTINCT name FROM ${UNFINISHED_JOBS} ORDER BY name`) : [],
+  };
+}
+
+async function* rowsOf(sql: Sql, { name, columns }: Table): AsyncGenerator<string[]> {
+  const values = columns.map((column) => `${quote(column.name)}::text`);
+  const select = `SELECT ctid, to_json(ARRAY[${values}])::text AS json FROM ${qualified(name)}`;
+  // OFFSET keeps the planner from working out each row's text twice.
+  const short = `SELECT ctid, CASE WHEN octet_length(json) <= ${FETCH.rowBytes} THEN json END AS json
+    FROM (${select} OFFSET 0) whole`;
+  for await (const batch of batchesOf<{ ctid: string; json: string | null }>(sql, short)) {
+    const rows = batch.flatMap(({ json }) => json ?? []);
+    if (rows.length > 0) yield rows;
+    for (const { ctid } of batch.filter(({ json }) => json === null)) {
+      yield (await sql.query<{ json: string }>(`${select} WHERE ctid = $1`, [ctid])).map(({ json }) => json);
+    }
+  }
+}
+
+function jobsOf(sql: Sql): AsyncGenerator<SavedJob[]> {
+  return batchesOf<SavedJob>(
+    sql,
+    `SELECT 'job' AS kind, name AS queue, id, singleton_key AS key, created_on::text AS "createdAt",
+       CASE WHEN started_on IS NOT NULL THEN retry_count END AS attempt
+     FROM ${UNFINISHED_JOBS} ORDER BY created_on, id`,
+  );
+}
+
+async function* batchesOf<Row>(sql: Sql, query: string): AsyncGenerator<Row[]> {
+  await sql.query(`DECLARE backup NO SCROLL CURSOR FOR ${query}`);
+  for (let isFull = true; isFull; ) {
+    const rows = await sql.query<Row>(`FETCH ${FETCH.rows} FROM backup`);
+    isFull = rows.length === FETCH.rows;
+    yield rows;
+  }
+  await sql.query("CLOSE backup");
+}

@@ -1,0 +1,101 @@
+import { join } from "node:path";
+import { migrations } from "../../../migrations/index.ts";
+import { messageOf, RingiError } from "../../../src/agent/errors.ts";
+import { silentLog } from "../../../src/agent/log.ts";
+import { Database, type Location, type Sql } from "../database.ts";
+import { SocketLock } from "../embedded/lock.ts";
+import { queueOpener } from "../stores/queues.ts";
+import { hasRows, lockTables, tablesOf } from "./catalog.ts";
+import { fromNewerRelease, readHeader, readPieces } from "./file.ts";
+import type { Header, Totals } from "./format.ts";
+import { load } from "./loader.ts";
+import { type Session, withSession } from "./session.ts";
+
+/** A migration puts a row in these, so it is no sign of use. */
+const SEEDED = ["knowledge_totals"];
+
+export interface Restored extends Totals {
+  createdAt: string;
+  /** The migrations that came after the backup. */
+  migrated: string[];
+}
+
+/** Fills an empty database from a backup and brings it up to date, in one transaction. */
+export async function restore(location: Location, path: string): Promise<Restored> {
+  const { header, totals } = await inspect(path);
+  if ("dataDir" in location) await refuseLocalBot(location.dataDir);
+  // As the bot, so that none can start on an embedded database meanwhile. On a server it would wait for the locks.
+  const migrated = await withSession(location, "bot", async (session) => {
+    if ("url" in location) await refuseConnectedBot(session);
+    await refuseData(session);
+    const database = new Database(location);
+    try {
+      const openQueue = queueOpener(database, silentLog);
+      await database.open();
+      for (const name of header.queues) await openQueue(name);
+      return await session.transaction("READ WRITE", async () => {
+        await rebuildSchema(session, header.migrations);
+        await load(session, readPieces(path), openQueue);
+        return (await session.migrator.executePendingMigrations()).map(({ name }) => name);
+      });
+    } finally {
+      await database.close();
+    }
+  }).catch((cause: unknown) => {
+    if (cause instanceof RingiError) throw cause;
+    const remedy = "Nothing was restored. Check the database's free space and rights, and run it again.";
+    throw new RingiError("storage", `The restore did not finish (${messageOf(cause)}). ${remedy}`, { cause });
+  });
+  return { ...totals, createdAt: header.createdAt, migrated };
+}
+
+/** Reads the file to its end, so that a bad one is refused before the database is touched. */
+async function inspect(path: string): Promise<{ header: Header; totals: Totals }> {
+  const header = await readHeader(path);
+  const unknown = header.migrations.find((name) => !migrations.some((migration) => migration.name === name));
+  if (unknown) throw fromNewerRelease(path, `it has the migration ${unknown}`);
+  let totals = { rows: 0, jobs: 0 };
+  for await (const piece of readPieces(path)) if (piece.kind === "end") totals = { rows: piece.rows, jobs: piece.jobs };
+  return { header, totals };
+}
+
+/** Makes the tables anew, as they were when the backup was made. */
+async function rebuildSchema(session: Session, applied: string[]): Promise<void> {
+  await lockTables(session, await tablesOf(session), "ACCESS EXCLUSIVE");
+  // Again, now that nobody else can write.
+  await refuseData(session);
+  await session.query("DROP SCHEMA ringi CASCADE; CREATE SCHEMA ringi");
+  for (const migration of await session.migrator.getPendingMigrations()) {
+    if (applied.includes(migration.name)) await session.migrator.executeMigration(migration);
+  }
+}
+
+async function refuseData(sql: Sql): Promise<void> {
+  for (const { name } of await tablesOf(sql)) {
+    if (SEEDED.includes(name) || !(await hasRows(sql, name))) continue;
+    const remedy = "Point DATABASE_URL at a new database, or RINGI_DATA_DIR at a new folder, and restore into that.";
+    throw new RingiError("conflict", `The database is not empty: it has rows in ${name}. ${remedy}`);
+  }
+}
+
+async function refuseLocalBot(dataDir: string): Promise<void> {
+  // A folder that cannot be read is reported when it is opened.
+  const socket = await new SocketLock(join(dataDir, "locks"), "bot").reach().catch(() => undefined);
+  socket?.destroy();
+  if (socket) throw botIsRunning();
+}
+
+/** Every bot keeps a connection listening. The statements of another user's connections are hidden. */
+async function refuseConnectedBot(sql: Sql): Promise<void> {
+  const bots = await sql.query(`
+    SELECT FROM pg_stat_activity WHERE datname = current_database()
+      AND (query LIKE 'LISTEN "ringi%' OR application_name = 'ringi' AND state IS NULL)`);
+  if (bots.length > 0) throw botIsRunning();
+}
+
+function botIsRunning(): RingiError {
+  return new RingiError(
+    "conflict",
+    "A bot is running on this database. Stop it, with all its replicas, and try again.",
+  );
+}
