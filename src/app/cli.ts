@@ -106,6 +106,16 @@ program
   .action(async () => (await import("./cli/migrate.ts")).migrate());
 
 program
+  .command("backup <file>")
+  .description("write everything in the database to a file, whether or not the bot is running")
+  .action(async (file) => (await import("./cli/backup.ts")).backup(file));
+
+program
+  .command("restore <file>")
+  .description("fill an empty database from a backup, and bring it up to date")
+  .action(async (file) => (await import("./cli/restore.ts")).restore(file));
+
+program
   .command("audit")
   .description("print the log of requests, votes and tool outcomes")
   .addOption(new Option("--format <format>", "how to print it").choices(["text", "jsonl", "csv"]).default("text"))

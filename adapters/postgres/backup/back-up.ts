@@ -93,7 +93,7 @@ async function* rowsOf(sql: Sql, { name, columns }: Table): AsyncGenerator<strin
 function jobsOf(sql: Sql): AsyncGenerator<SavedJob[]> {
   return batchesOf<SavedJob>(
     sql,
-    `SELECT 'job' AS kind, name AS queue, id, singleton_key AS key, created_on::text AS "createdAt",
+    `SELECT 'job' AS kind, name AS queue, id, singleton_key AS key, data, created_on::text AS "createdAt",
        CASE WHEN started_on IS NOT NULL THEN retry_count END AS attempt
      FROM ${UNFINISHED_JOBS} ORDER BY created_on, id`,
   );

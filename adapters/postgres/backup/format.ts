@@ -28,6 +28,7 @@ const jobSchema = z.object({
   queue: z.string(),
   id: z.string(),
   key: z.string(),
+  data: z.looseObject({}).nullable(),
   createdAt: z.string(),
   /** The latest attempt that was handed out. */
   attempt: z.int().nullable(),

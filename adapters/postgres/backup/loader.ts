@@ -85,13 +85,12 @@ class RowWriter {
 }
 
 /** A job keeps its place, and its count of attempts: a turn can be claimed only by a later attempt than its last. */
-async function requeue(
-  sql: Sql,
-  { queue, id, key, createdAt, attempt }: SavedJob,
-  openQueue: OpenQueue,
-): Promise<void> {
+async function requeue(sql: Sql, job: SavedJob, openQueue: OpenQueue): Promise<void> {
+  const { queue, id, key, data, createdAt, attempt } = job;
   await (await openQueue(queue)).send(sql, { id, key });
-  const job = `UPDATE ${QUEUE_SCHEMA}.job SET created_on = $3`;
   const begun = attempt === null ? "" : `, state = 'retry', started_on = now(), retry_count = ${attempt}`;
-  await sql.query(`${job}${begun} WHERE name = $1 AND id = $2`, [queue, id, createdAt]);
+  await sql.query(
+    `UPDATE ${QUEUE_SCHEMA}.job SET created_on = $3, data = coalesce($4, data)${begun} WHERE name = $1 AND id = $2`,
+    [queue, id, createdAt, data],
+  );
 }
