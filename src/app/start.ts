@@ -8,6 +8,8 @@ import { externalRoute } from "./external-route.ts";
 import { type Route, sendJson, serveHttp } from "./http.ts";
 import { findConfig, loadBot } from "./load-config.ts";
 import { createLog } from "./log.ts";
+import { withoutQuotes } from "./log-privacy.ts";
+import { startMetrics } from "./metrics.ts";
 import { hasPlatformToken, platformsFrom } from "./platforms.ts";
 import type { Venue } from "./venue.ts";
 
@@ -19,7 +21,8 @@ export async function start({ config }: { config?: string }): Promise<void> {
   const env = readEnvironment(process.env);
   const isSandbox = !hasPlatformToken(env);
   // In the sandbox, the page tells of each run.
-  const log = createLog(isSandbox && !process.env.RINGI_LOG_LEVEL?.trim() ? "warn" : env.RINGI_LOG_LEVEL);
+  const fullLog = createLog(isSandbox && !process.env.RINGI_LOG_LEVEL?.trim() ? "warn" : env.RINGI_LOG_LEVEL);
+  const log = isSandbox || env.RINGI_LOG_LEVEL === "debug" ? fullLog : withoutQuotes(fullLog);
   // A stray promise in somebody's tool must not take every conversation down with it.
   process.on("unhandledRejection", (err) => log.error({ err }, "A promise was rejected with nothing to catch it"));
   const options = await loadBot(config);
@@ -27,7 +30,7 @@ export async function start({ config }: { config?: string }): Promise<void> {
     ? await (await import("./sandbox.ts")).sandboxVenue(options, !findConfig(config), log)
     : realVenue(options, env, log);
   try {
-    await serve(venue, log);
+    await serve(venue, log, fullLog);
   } finally {
     await venue.close?.();
   }
@@ -44,15 +47,18 @@ function realVenue(options: BotOptions, env: Environment, log: Log): Venue {
   };
 }
 
-async function serve(venue: Venue, log: Log): Promise<void> {
+/** The database reports only on its own workings, so its errors are logged whole. */
+async function serve(venue: Venue, log: Log, databaseLog: Log): Promise<void> {
   const { options, env, location, gate } = venue;
   const http = await serveHttp(env.HOST, env.PORT, log);
   if (gate) http.routes.push(gate);
   // Before the database opens: just after `rm` has met a dead lock's socket, Node resolves symlinked packages wrongly.
   const { platforms, routes } = await platformsFrom(env, log);
-  const database = new Database(location, { log, role: "bot" });
-  const bot = new Bot({ options, env, database, platforms, log });
-  http.routes.push(healthRoute(bot), ...routes, externalRoute(bot.runtime, env.RINGI_API_TOKEN));
+  const database = new Database(location, { log: databaseLog, role: "bot" });
+  const metrics = startMetrics(database, platforms);
+  const bot = new Bot({ options, env, database, platforms: metrics.platforms, log });
+  bot.runtime.observers.push(metrics.observe);
+  http.routes.push(healthRoute(bot), metrics.route, ...routes, externalRoute(bot.runtime, env.RINGI_API_TOKEN));
   http.routes.push(...(venue.routes?.(bot, database) ?? []));
   try {
     await venue.open(bot, database);
@@ -65,7 +71,7 @@ async function serve(venue: Venue, log: Log): Promise<void> {
   }
 }
 
-export function healthRoute(bot: Bot): Route {
+function healthRoute(bot: Bot): Route {
   return async (_request, response, path) => {
     if (path === "/healthz") return sendJson(response, 200, { alive: true });
     if (path !== "/readyz") return false;

@@ -1,0 +1,45 @@
+import { Counter, Gauge, type Registry } from "prom-client";
+import { type Platform, PlatformError } from "../chat/platform.ts";
+
+/** Gives the same platforms, with each call that fails counted. */
+export function meterPlatforms(registry: Registry, platforms: Platform[]): Platform[] {
+  const errors = new Counter({
+    name: "ringi_platform_errors_total",
+    help: "Calls to Slack or Discord that failed, each retry counted",
+    labelNames: ["platform", "call", "failure"],
+    registers: [registry],
+  });
+  new Gauge({
+    name: "ringi_platform_connected",
+    help: "Whether this process is connected to the platform",
+    labelNames: ["platform"],
+    registers: [registry],
+    collect() {
+      for (const platform of platforms) this.set({ platform: platform.name }, platform.connected() ? 1 : 0);
+    },
+  });
+  return platforms.map((platform) =>
+    watched(platform, (call, error) => {
+      if (error instanceof PlatformError) errors.inc({ platform: platform.name, call, failure: error.failure });
+    }),
+  );
+}
+
+/** A proxy, so that a method which the port gains later is counted too. */
+function watched<Port extends object>(port: Port, onError: (call: string, error: unknown) => void): Port {
+  return new Proxy(port, {
+    get(target, name): unknown {
+      const member: unknown = Reflect.get(target, name);
+      if (name === "streaming" && member) return watched(member, (call, error) => onError(`stream.${call}`, error));
+      if (typeof member !== "function") return member;
+      return (...args: unknown[]): unknown => {
+        const result: unknown = member.apply(target, args);
+        if (!(result instanceof Promise)) return result;
+        return result.catch((error: unknown) => {
+          onError(String(name), error);
+          throw error;
+        });
+      };
+    },
+  });
+}
