@@ -1,5 +1,6 @@
 import { type ErrorCode, RingiError } from "../agent/errors.ts";
 import type { Log } from "../agent/log.ts";
+import type { Run } from "../agent/run.ts";
 
 const withheld = "[withheld]";
 const deepestCause = 4;
@@ -7,6 +8,22 @@ const deepestCause = 4;
 const plainCodes: ErrorCode[] = ["invalid_config", "loop_limit", "conflict", "storage", "platform", "authentication"];
 /** The database driver's own faults have no code to know them by. */
 const driverFault = /^(Connection terminated|Query read timeout|timeout exceeded when trying to connect)[\w ]*$/;
+
+const word = /[\p{L}\p{M}\p{N}]+/gu;
+/** From the first opening mark to the last closing one, or to the end where the quote was cut short. */
+const quote = /["“「{[].*["”」}\]]|["“「{[].*/s;
+
+/** The words of the conversation in which an error ended a run. */
+const wordsAround = new WeakMap<Error, Set<string>>();
+
+/** An observer. With it, the log can give the provider's reason for failing a run, less what it repeats. */
+export function noteWhatWasSaid({ watchers, context }: Run): void {
+  watchers.push((event) => {
+    if (event.type !== "run-failed") return;
+    const texts = context.messages().map(({ content }) => content);
+    wordsAround.set(event.error, new Set(texts.join(" ").toLowerCase().match(word)));
+  });
+}
 
 /**
  * A provider may quote the prompt in its error, a tool its arguments, and a parser its input. So an error keeps its
@@ -39,13 +56,19 @@ function discreet(error: unknown, fields: Record<string, unknown>, depth = 0): u
 function safeMessage(error: Error, isInRun: boolean): string | undefined {
   const { message, code = "", syscall, severity } = error as NodeJS.ErrnoException & { severity?: string };
   if (error instanceof RingiError) {
-    const request = /^Request to \S+ at \S+ failed/.exec(message)?.[0];
-    const sign = /\([45]\d\d\)|\bE(CONN[A-Z]+|NOTFOUND|TIMEDOUT|AI_AGAIN)\b/.exec(message)?.[0];
-    if (request) return [`${request}:`, withheld, sign].filter(Boolean).join(" ");
+    const request = /^Request to \S+ at \S+ failed: /.exec(message)?.[0];
+    if (request) return `${request}${providersReason(message.slice(request.length), wordsAround.get(error))}`;
     // Outside a run, bad input is a document that the operator has to mend.
     return plainCodes.includes(error.code) || (!isInRun && error.code !== "internal") ? message : undefined;
   }
   // Of Postgres's errors, those of class 22 quote the value that was refused.
   if (severity) return String(code).startsWith("22") ? undefined : message;
   return (syscall && !("path" in error || "hostname" in error)) || driverFault.test(message) ? message : undefined;
+}
+
+function providersReason(reason: string, said: Set<string> | undefined): string {
+  if (!said) return [withheld, /\([45]\d\d\)|\bE(CONN[A-Z]+|NOTFOUND)\b/.exec(reason)?.[0]].join(" ").trim();
+  // Where a script has no spaces, a part of what was said is not one of its words.
+  const isOwn = (each: string): boolean => /^\w+$/.test(each) && !said.has(each.toLowerCase());
+  return reason.replace(quote, "…").replace(word, (each) => (isOwn(each) ? each : "…"));
 }

@@ -8,7 +8,7 @@ import { externalRoute } from "./external-route.ts";
 import { type Route, sendJson, serveHttp } from "./http.ts";
 import { findConfig, loadBot } from "./load-config.ts";
 import { createLog } from "./log.ts";
-import { withoutQuotes } from "./log-privacy.ts";
+import { noteWhatWasSaid, withoutQuotes } from "./log-privacy.ts";
 import { startMetrics } from "./metrics.ts";
 import { hasPlatformToken, platformsFrom } from "./platforms.ts";
 import type { Venue } from "./venue.ts";
@@ -57,7 +57,7 @@ async function serve(venue: Venue, log: Log, databaseLog: Log): Promise<void> {
   const database = new Database(location, { log: databaseLog, role: "bot" });
   const metrics = startMetrics(database, platforms);
   const bot = new Bot({ options, env, database, platforms: metrics.platforms, log });
-  bot.runtime.observers.push(metrics.observe);
+  bot.runtime.observers.push(metrics.observe, noteWhatWasSaid);
   http.routes.push(healthRoute(bot), metrics.route, ...routes, externalRoute(bot.runtime, env.RINGI_API_TOKEN));
   http.routes.push(...(venue.routes?.(bot, database) ?? []));
   try {

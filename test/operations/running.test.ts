@@ -117,9 +117,11 @@ test.each(platforms)("the queue and the failed calls of %s show", async (name) =
 test("the log names each run and holds nothing that was said, whatever fails", async () => {
   const text = "tangerine";
   const calls = ["complain", "parse", "validate", "shout", "forget"].map((name) => call(name, { text }));
-  const refusals = [400, 403, 404].map((status) =>
-    stage.puppet.cue((request) => ({ status, message: `Cannot take "${said(request)}"` })),
-  );
+  const refusals = [
+    stage.puppet.cue((request) => ({ status: 400, message: `Cannot take ${said(request)}` })),
+    stage.puppet.cue((request) => ({ status: 403, message: `Flagged: ${said(request).slice(3)}` })),
+    stage.puppet.cue(({ body }) => ({ status: 404, body: { detail: [`\n${text}`, body.messages.at(-1)] } })),
+  ];
   const before = bot.output.stdout.length;
   const lines = () =>
     bot.output.stdout
@@ -128,17 +130,19 @@ test("the log names each run and holds nothing that was said, whatever fails", a
       .slice(0, -1)
       .map((line) => JSON.parse(line));
   await Promise.all(
-    platforms.flatMap((name) => [calls.join(" "), ...refusals].map((cue) => stage[name].mention(`${text} ${cue}`))),
+    platforms.flatMap((name) =>
+      [calls.join(" "), ...refusals].map((cue) => stage[name].mention(`これは蜜柑です ${text} ${cue}`)),
+    ),
   );
   const withMessage = (pattern: RegExp) => lines().filter(({ msg }) => pattern.test(msg));
   await expect.poll(() => withMessage(/^A run (failed|came to rest)/)).toHaveLength(8);
 
-  expect(bot.output.stdout + bot.output.stderr).not.toContain(text);
+  expect(bot.output.stdout + bot.output.stderr).not.toMatch(/tangerine|蜜柑/);
   expect([/^A tool failed/, /^A promise was rejected/].map((pattern) => withMessage(pattern).length)).toEqual([8, 2]);
   for (const line of withMessage(/^A (run|tool) /)) expect(line.runId).toMatch(/^[\da-f-]{36}$/);
   expect(lines().find(({ tool }) => tool === "complain").err.stack).toContain("careless.config.ts");
   const refused = withMessage(/^A run failed/).find(({ err }) => err.code === "invalid_input");
-  expect(refused.err.message).toMatch(/^Request to .* failed: \[withheld\] \(400\)$/);
+  expect(refused.err.message).toMatch(/^Request to .* failed: Cannot take … … … \(400\)\. Check the input/);
   const shown = await ringi(["runs", "show", refused.runId], { env: stage.env });
   expect(shown.stdout).toMatch(/Cannot take .*tangerine/);
 });
