@@ -13,7 +13,7 @@ import { migrations } from "../../migrations/index.ts";
 import { newId } from "../../src/agent/ids.ts";
 import { silentLog } from "../../src/agent/log.ts";
 import { Agent, knowledgeBase, openai, userMemory } from "../../src/index.ts";
-import { type FreshDatabase, freshDatabase, freshDataDirectory } from "../support/database.ts";
+import { type FreshDatabase, freshDatabase, freshDataDirectory, serverUrl } from "../support/database.ts";
 import { type Puppet, startPuppet } from "../support/puppet.ts";
 import { everything } from "./contents.ts";
 
@@ -78,16 +78,13 @@ afterAll(async () => {
   await Promise.all([puppet.close(), rm(folder, { recursive: true }), ...made.map((place) => place.remove())]);
 });
 
-test("everything goes from the embedded database to the selected one and back, and works there", async () => {
-  const [there, back] = await Promise.all([fresh(), fresh(freshDataDirectory)]);
+test("everything goes from the embedded database to the selected one, and works there", async () => {
+  const there = await fresh();
   expect((await stat(file)).mode & 0o777).toBe(0o600);
   expect(original.indexes.filter((index) => index.includes("USING hnsw"))).toHaveLength(1);
-  await Promise.all([there.database.open(), back.database.open()]);
+  await there.database.open();
   expect(await restore(there.location, file)).toMatchObject({ migrated: [] });
   expect(await stateOf(there.database)).toEqual(original);
-  await backUp(there.location, join(folder, "second.backup"));
-  await restore(back.location, join(folder, "second.backup"));
-  expect(await stateOf(back.database)).toEqual(original);
 
   const { memory, knowledge } = agentOn(there.database);
   await memory.add("ada", "Cycles to work");
@@ -95,6 +92,14 @@ test("everything goes from the embedded database to the selected one and back, a
   await knowledge.add([{ title: "Parking", text: "Bicycles go in the yard." }]);
   expect((await knowledge.search("guests password"))[0].text).toContain("reception");
   await expect(there.database.query("DELETE FROM ringi.audit")).rejects.toThrow("append-only");
+});
+
+test.runIf(serverUrl)("everything comes back from a server to the embedded database", async () => {
+  const [server, back] = await Promise.all([fresh(), fresh(freshDataDirectory)]);
+  await restore(server.location, file);
+  await backUp(server.location, join(folder, "second.backup"));
+  await restore(back.location, join(folder, "second.backup"));
+  expect(await stateOf(back.database)).toEqual(original);
 });
 
 test("a backup made during writes is of one moment, and queued jobs keep their order and their attempts", async () => {
