@@ -82,6 +82,13 @@ test("stored events can go before their runs, which stay readable", async () => 
   expect(await prune({ events: "1d" })).toEqual({});
 });
 
+// Before anything is said on Discord, where a restart would catch up on messages that only seem to be old.
+test("a bot prunes by its config as it starts", async () => {
+  expect(await count("ringi.runs")).toBe(2);
+  await world.deploy({ ...setup, bot: { retention: { runs: "30d" } } });
+  await expect.poll(() => count("ringi.runs")).toBe(1);
+});
+
 test.each(platforms)("on %s, old runs go with all that hangs on them, and waiting ones go on", async (name) => {
   const [done, waiting, overheard, recent, lately] = [unique(), unique(), unique(), unique(), unique()];
   const finished = await world[name].mention(call("refund", { order: done }));
@@ -101,10 +108,10 @@ test.each(platforms)("on %s, old runs go with all that hangs on them, and waitin
   await age(31);
   await finished.say(lately, { as: "lead" });
   await (await world[name].mention(recent)).reply(recent);
+  await expect.poll(() => holders(lately)).toEqual(["conversations"]);
   const audit = await count("ringi.audit");
 
-  await world.deploy({ ...setup, bot: { retention: { runs: "30d" } } });
-  await expect.poll(() => count("ringi.seen_messages WHERE seen_at < now() - interval '30 days'")).toBe(0);
+  await prune({ runs: "30d" });
   expect(await holders(done)).toEqual(["audit"]);
   expect(await holders(overheard)).toEqual([]);
   expect(await holders(lately)).toEqual(["conversations"]);
