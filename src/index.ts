@@ -8,6 +8,7 @@ export { postgres } from "../adapters/postgres/index.ts";
 export { fallback } from "./agent/fallback.ts";
 export * from "./agent/index.ts";
 export { type BotOptions, defineBot } from "./app/config.ts";
+export { defaultAgent } from "./app/default-agent.ts";
 export * from "./knowledge/index.ts";
 export * from "./memory/index.ts";
 export { schedules } from "./runtime/schedules/toolkit.ts";

@@ -7,7 +7,7 @@ import { findTimeZone } from "../runtime/schedules/times.ts";
 import { type Access, accessSchema, type Budgets, budgetsSchema } from "../runtime/settings.ts";
 
 export interface BotOptions {
-  agent: Agent;
+  agent: Agent<unknown>;
   /** Added to RINGI_ADMINS: `slack:U123`, `discord:456`. */
   admins?: string[];
   /** Where a request goes when its approvers cannot read its thread: `slack:C123` or `discord:456`. */

@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { dirname, resolve } from "node:path";
 import { messageOf, RingiError } from "../agent/errors.ts";
 import { type BotOptions, defineBot } from "./config.ts";
-import { defaultBot } from "./default-bot.ts";
+import { defaultAgent } from "./default-agent.ts";
 
 const usualNames = ["ringi.config.ts", "ringi.config.js", "ringi.config.mjs"];
 
@@ -18,7 +18,7 @@ export async function loadBot(given?: string): Promise<BotOptions> {
   // The entry file supplies the default model.
   await import("../index.ts");
   const path = findConfig(given);
-  if (!path) return defaultBot(process.env);
+  if (!path) return { agent: await defaultAgent() };
   try {
     const { default: bot } = await importConfig(path);
     if (bot === undefined) throw new Error("it has no default export; end it with export default defineBot({ agent })");

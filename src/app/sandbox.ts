@@ -13,8 +13,8 @@ import type { Setup } from "../sandbox/web/protocol.ts";
 import { type Backstage, refuseIntruders, servePage } from "../sandbox/web/server.ts";
 import type { BotOptions } from "./config.ts";
 import { readEnvironment } from "./environment.ts";
+import { usableModel } from "./model.ts";
 import { sandboxLocation } from "./sandbox-data.ts";
-import { usableModel } from "./sandbox-model.ts";
 import { type StandIns, startStandIns } from "./stand-ins.ts";
 import type { Venue } from "./venue.ts";
 

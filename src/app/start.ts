@@ -1,6 +1,7 @@
 import { Database } from "../../adapters/postgres/database.ts";
 import { locationFrom } from "../../adapters/postgres/index.ts";
 import type { Log } from "../agent/log.ts";
+import { modelOf } from "../agent/options.ts";
 import { Bot } from "./bot.ts";
 import type { BotOptions } from "./config.ts";
 import { type Environment, readEnvironment } from "./environment.ts";
@@ -10,6 +11,7 @@ import { findConfig, loadBot } from "./load-config.ts";
 import { createLog } from "./log.ts";
 import { noteWhatWasSaid, withoutQuotes } from "./log-privacy.ts";
 import { startMetrics } from "./metrics.ts";
+import { requireModel } from "./model.ts";
 import { hasPlatformToken, platformsFrom } from "./platforms.ts";
 import type { Venue } from "./venue.ts";
 
@@ -37,6 +39,7 @@ export async function start({ config }: { config?: string }): Promise<void> {
 }
 
 function realVenue(options: BotOptions, env: Environment, log: Log): Venue {
+  requireModel(modelOf(options.agent.options));
   return {
     options,
     env,
@@ -52,9 +55,10 @@ async function serve(venue: Venue, log: Log, databaseLog: Log): Promise<void> {
   const { options, env, location, gate } = venue;
   const http = await serveHttp(env.HOST, env.PORT, log);
   if (gate) http.routes.push(gate);
-  // Before the database opens: just after `rm` has met a dead lock's socket, Node resolves symlinked packages wrongly.
-  const { platforms, routes } = await platformsFrom(env, log);
   const database = new Database(location, { log: databaseLog, role: "bot" });
+  // The database starts on its own thread while the platforms' libraries load. `open` reports a failure.
+  database.open().catch(() => {});
+  const { platforms, routes } = await platformsFrom(env, log);
   const metrics = startMetrics(database, platforms);
   const bot = new Bot({ options, env, database, platforms: metrics.platforms, log });
   bot.runtime.observers.push(metrics.observe, noteWhatWasSaid);

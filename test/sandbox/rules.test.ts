@@ -1,8 +1,8 @@
 import { tmpdir } from "node:os";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { defaultBot } from "../../src/app/default-bot.ts";
-import { usableModel } from "../../src/app/sandbox-model.ts";
+import { defaultAgent } from "../../src/app/default-agent.ts";
+import { usableModel } from "../../src/app/model.ts";
 import { Agent, knowledgeBase, ollama, openai, tool, userMemory } from "../../src/index.ts";
 import { handbook } from "../../src/sandbox/handbook.ts";
 import { stopsFor } from "../../src/sandbox/page/tour-stops.ts";
@@ -28,7 +28,7 @@ describe.each(["en", "ja"])("in %s", (language) => {
     ["add_to_list", /"milk".*"eggs"|"牛乳".*"卵"/s],
     ["update_user_memory", words.remembered],
   ] as const)("the default bot's %s takes what the rules give it", async (name, answer) => {
-    const agent = new Agent({ ...(await defaultBot({}, tmpdir())).agent.options, model });
+    const agent = new Agent({ ...(await defaultAgent({}, tmpdir())).options, model });
     const { content, toolCalls } = await agent.run(words.examples[name]);
     expect(toolCalls).toMatchObject([{ name, status: "ok" }]);
     expect(content).toMatch(answer);

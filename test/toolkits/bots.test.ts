@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { toolsOf } from "../../src/agent/toolkit.ts";
-import { defaultBot } from "../../src/app/default-bot.ts";
+import { defaultAgent } from "../../src/app/default-agent.ts";
 import { http, mcp } from "../../src/toolkits/index.ts";
 import { scripted } from "../agent/harness.ts";
 import { platforms, useBot } from "../support/chat.ts";
@@ -9,10 +9,10 @@ import { call } from "../support/puppet.ts";
 import { everything, folderWith, site } from "./harness.ts";
 
 describe("the default bot", () => {
-  const namesOf = async ({ agent }) => [...(await toolsOf(agent.options)).keys()];
+  const namesOf = async (agent) => [...(await toolsOf(agent.options)).keys()];
 
   it("has its tools with no setup, and none that needs some", async () => {
-    const names = await namesOf(await defaultBot({}, folderWith()));
+    const names = await namesOf(await defaultAgent({}, folderWith()));
     const usual = "calculate fetch_page add_to_list get_user_input search_knowledge_base add_to_knowledge_base";
     expect(names).toEqual(expect.arrayContaining(usual.split(" ")));
     expect(names.filter((name) => /web_search|http_request|__/.test(name))).toEqual([]);
@@ -20,20 +20,20 @@ describe("the default bot", () => {
 
   it("gains web search and MCP when they are set up", async () => {
     const folder = folderWith({ "mcp.json": JSON.stringify({ mcpServers: { all: everything } }) });
-    const bot = await defaultBot({ SEARXNG_URL: "http://127.0.0.1:1" }, folder);
-    onTestFinished(() => bot.agent.options.tools.at(-1).close());
-    await expect.poll(() => namesOf(bot)).toEqual(expect.arrayContaining(["web_search", "all__echo"]));
+    const agent = await defaultAgent({ SEARXNG_URL: "http://127.0.0.1:1" }, folder);
+    onTestFinished(() => agent.options.tools.at(-1).close());
+    await expect.poll(() => namesOf(agent)).toEqual(expect.arrayContaining(["web_search", "all__echo"]));
   });
 
   it("is told the time, and what ringi.md says, word for word", async () => {
-    const { options } = (await defaultBot({}, folderWith({ "ringi.md": "\ufeff# 規則\r\nSay {name}." }))).agent;
+    const { options } = await defaultAgent({}, folderWith({ "ringi.md": "\ufeff# 規則\r\nSay {name}." }));
     const { agent, model } = scripted(() => "Hi", { ...options, memory: undefined });
     await agent.run("Hi", { context: { name: "filled" }, timeZone: "Asia/Tokyo" });
     expect(model.requests[0].messages[0].content).toMatch(/\n# 規則\nSay \{name\}\.[\s\S]*Asia\/Tokyo/);
   });
 
   it("refuses a ringi.md that is too long for every prompt", async () => {
-    await expect(defaultBot({}, folderWith({ "ringi.md": "x".repeat(100_001) }))).rejects.toThrow("knowledge base");
+    await expect(defaultAgent({}, folderWith({ "ringi.md": "x".repeat(100_001) }))).rejects.toThrow("knowledge base");
   });
 });
 
@@ -68,7 +68,7 @@ describe("in chat", () => {
   });
 
   it("the default bot sets reminders", async () => {
-    await bot.deploy((await defaultBot({}, folderWith())).agent.options);
+    await bot.deploy((await defaultAgent({}, folderWith())).options);
     const thread = await bot.slack.mention(call("set_reminder", { text: "Tea", inMinutes: 20 }));
     await thread.reply("The reminder is set");
   });

@@ -13,8 +13,8 @@ import { Bot } from "../bot.ts";
 import { readEnvironment } from "../environment.ts";
 import { loadBot } from "../load-config.ts";
 import { commandLog } from "../log.ts";
+import { requireModel } from "../model.ts";
 import { ChatSession, loginName } from "./chat-session.ts";
-import { requireModel } from "./model-checks.ts";
 
 /** Talks to the bot in this terminal. It is a guest of the database, so a running bot is not disturbed. */
 export async function chat({ config, session: named }: { config?: string; session?: string }): Promise<void> {

@@ -14,7 +14,8 @@ import { embedderOf } from "../../search/embedder.ts";
 import { type Environment, loadDotEnv, readEnvironment } from "../environment.ts";
 import { findConfig, loadBot } from "../load-config.ts";
 import { censorFor } from "../log.ts";
-import { checkEmbedding, checkReply, checkToolCall, requireModel } from "./model-checks.ts";
+import { requireModel } from "../model.ts";
+import { checkEmbedding, checkReply, checkToolCall } from "./model-checks.ts";
 import { print } from "./output.ts";
 import { withStore } from "./stored.ts";
 

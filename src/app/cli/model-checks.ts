@@ -5,18 +5,6 @@ import type { Embedder } from "../../search/embedder.ts";
 const patienceMs = 60_000;
 const tooSlow = `No answer came within ${patienceMs / 1000} s. Check the server, or choose a faster model.`;
 
-/** The model, unless it lacks a key or an address. Nothing is sent. */
-export function requireModel(model: Model): Model {
-  try {
-    model.check?.();
-    return model;
-  } catch (error) {
-    if (!(error instanceof RingiError) || error.code !== "authentication" || model.provider !== "openai") throw error;
-    const remedy = "Set OPENAI_API_KEY in .env, or OPENAI_BASE_URL and RINGI_MODEL for a server such as Ollama.";
-    throw new RingiError("invalid_config", `No model is set up. ${remedy}`);
-  }
-}
-
 export async function checkReply(model: Model): Promise<string> {
   let isStreamed = false;
   const reply = await ask(model, "Reply with the word: ready", [], ({ type }) => {

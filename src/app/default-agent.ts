@@ -8,34 +8,31 @@ import { schedules } from "../runtime/schedules/toolkit.ts";
 import { calculator, http, lists, mcp, readMcpFile, webSearch } from "../toolkits/index.ts";
 import { configuredEngine } from "../toolkits/search/index.ts";
 import { readTextFile } from "../toolkits/text-file.ts";
-import type { BotOptions } from "./config.ts";
 
 const usualInstructions = "You are a team's assistant in chat. Answer briefly, in the speaker's language.";
 const longestInstructions = 100_000;
 
-/** The bot that runs when there is no config file. `ringi.md` and `mcp.json` in `folder` adjust it. */
-export async function defaultBot(env: NodeJS.ProcessEnv, folder = "."): Promise<BotOptions> {
+/** The agent that runs when there is no config file. `ringi.md` and `mcp.json` in `folder` adjust it. */
+export async function defaultAgent(env: NodeJS.ProcessEnv = process.env, folder = "."): Promise<Agent> {
   const instructions = await readInstructions(join(folder, "ringi.md"));
   const servers = await readMcpFile(join(folder, "mcp.json"), { env });
-  return {
-    agent: new Agent({
-      name: "Ringi",
-      // As a function, so that braces in the file are never taken for a template.
-      instructions: instructions ? () => instructions : usualInstructions,
-      prompt: { markdown: true, time: true },
-      tools: [
-        calculator(),
-        http({ include: ["fetch_page"] }),
-        lists(),
-        userInput(),
-        schedules(),
-        ...(configuredEngine(env) ? [webSearch({}, env)] : []),
-        ...(Object.keys(servers).length > 0 ? [mcp(servers)] : []),
-      ],
-      memory: userMemory(),
-      knowledge: knowledgeBase({ addTool: true }),
-    }),
-  };
+  return new Agent({
+    name: "Ringi",
+    // As a function, so that braces in the file are never taken for a template.
+    instructions: instructions ? () => instructions : usualInstructions,
+    prompt: { markdown: true, time: true },
+    tools: [
+      calculator(),
+      http({ include: ["fetch_page"] }),
+      lists(),
+      userInput(),
+      schedules(),
+      ...(configuredEngine(env) ? [webSearch({}, env)] : []),
+      ...(Object.keys(servers).length > 0 ? [mcp(servers)] : []),
+    ],
+    memory: userMemory(),
+    knowledge: knowledgeBase({ addTool: true }),
+  });
 }
 
 async function readInstructions(path: string): Promise<string | undefined> {

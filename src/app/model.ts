@@ -13,3 +13,15 @@ export function usableModel(options: AgentOptions): Model | undefined {
     throw error;
   }
 }
+
+/** The model, unless it lacks a key or an address. Nothing is sent. */
+export function requireModel(model: Model): Model {
+  try {
+    model.check?.();
+    return model;
+  } catch (error) {
+    if (!(error instanceof RingiError) || error.code !== "authentication" || model.provider !== "openai") throw error;
+    const remedy = "Set OPENAI_API_KEY in .env, or OPENAI_BASE_URL and RINGI_MODEL for a server such as Ollama.";
+    throw new RingiError("invalid_config", `No model is set up. ${remedy}`);
+  }
+}
