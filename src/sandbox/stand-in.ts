@@ -115,6 +115,8 @@ export interface StandIn {
   readonly env: Record<string, string>;
   /** As `RINGI_ADMINS` and `approvers` name the sender. */
   handle(sender: Sender): string;
+  /** As `approvalsChannel`, collections and allow-lists name the channel. */
+  channelHandle(channel: Exclude<Channel, "direct">): string;
   /** The platform's id of a user group or role with exactly these members. */
   setGroup(name: string, members: Person[]): string;
   /** Changes who can read a channel. `shared` is for Slack. */

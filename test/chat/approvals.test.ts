@@ -274,12 +274,11 @@ test("after a deploy that changes or removes a tool, a click says so and runs no
   );
   const threads = await Promise.all(asked);
   await Promise.all(threads.map((thread) => thread.card("Approve")));
-  const channel = world.slack.standIn.calls.find(({ name }) => name === "chat.postMessage")?.body.channel;
   const tools = [
     guarded("pay", true, parameters.extend({ currency: z.string().default("USD") })),
     guarded("pay_large", { approvers: ["admins"] }),
   ];
-  await world.deploy({ tools, bot: { approvalsChannel: `slack:${channel}` } });
+  await world.deploy({ tools, bot: { approvalsChannel: world.slack.standIn.channelHandle("general") } });
   for (const [index, thread] of threads.entries()) {
     await thread.click("Approve", { as: index % 2 ? "accountant" : "developer" });
     await thread.reply("changed or removed since");

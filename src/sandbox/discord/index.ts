@@ -60,6 +60,10 @@ export class DiscordStandIn implements StandIn {
     return `discord:${userId(sender)}`;
   }
 
+  channelHandle(channel: Channel): string {
+    return `discord:${this.#service.guild.channel(channel, "bot").id}`;
+  }
+
   setGroup(name: string, members: Person[]): string {
     const { guild, gateway } = this.#service;
     let role = guild.roles.find((one) => one.name === name);

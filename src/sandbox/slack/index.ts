@@ -37,12 +37,13 @@ export interface SlackStandIn extends StandIn {
   revokeScope(scope: string): void;
 }
 
-type Settings = "handle" | "setGroup" | "setChannel" | "revokeScope";
+type Settings = "handle" | "channelHandle" | "setGroup" | "setChannel" | "revokeScope";
 type Sights = "modal" | "closeModal" | "home" | "working" | "onChange";
 
 function settingsOf(workspace: Workspace): Pick<SlackStandIn, Settings> {
   return {
     handle: (sender) => `slack:${sender === "outsider" ? `${users.outsider.team}:` : ""}${users[sender].id}`,
+    channelHandle: (channel) => `slack:${workspace.channel(channel).id}`,
     setGroup(name, members) {
       const id = [...workspace.groups].find(([, group]) => group.name === name)?.[0] ?? workspace.newId("S");
       workspace.groups.set(id, { name, members });
