@@ -21,8 +21,10 @@ const placeholders: Partial<Record<Field["control"]["kind"], string>> = {
 
 export function renderModal({ action, title, note, fields }: Form): APIModalInteractionResponseCallbackData {
   const full = fields.length >= modalComponents;
-  // A note takes a field's place. Where there is none to spare, it joins the first hint.
-  const labels = fields.map((field, index) => label(field, full && index === 0 ? note : undefined));
+  // A note takes a field's place. Where there is none to spare, each of its lines joins a field with a short hint.
+  const roomiest = fields.toSorted((a, b) => (a.hint?.length ?? 0) - (b.hint?.length ?? 0));
+  const lines = full ? (note?.split("\n") ?? []) : [];
+  const labels = fields.map((field) => label(field, lines[roomiest.indexOf(field)]));
   const lead = fields.length === 0 ? (note ?? title) : note;
   const text: APITextDisplayComponent[] =
     lead && !full ? [{ type: ComponentType.TextDisplay, content: literal(shorten(lead, 2000)) }] : [];
@@ -30,7 +32,10 @@ export function renderModal({ action, title, note, fields }: Form): APIModalInte
 }
 
 export function submittedValues({ components }: APIModalSubmission): FormValues {
-  const inputs = components.flatMap((component) => ("component" in component ? [component.component] : []));
+  const inputs = components.flatMap((component) => {
+    if ("components" in component) return component.components;
+    return "component" in component ? [component.component] : [];
+  });
   return Object.fromEntries(
     inputs.map((input) => {
       const given = "values" in input ? input.values : [String(input.value ?? "")];

@@ -34,12 +34,11 @@ interface CallDelta {
   function?: { name?: string | null; arguments?: Json } | null;
 }
 
-const cutOff: Record<string, ModelReply["finish"]> = {
-  length: "length",
-  max_tokens: "length",
-  model_length: "length",
-  content_filter: "filtered",
-};
+/** Providers each have their own words for a reply that was cut off, and some add the cause. */
+function finishOf(reason = ""): ModelReply["finish"] {
+  if (/length|max_tokens|context_window/i.test(reason)) return "length";
+  return /filter|safety|prohibited|recitation|blocklist/i.test(reason) ? "filtered" : "complete";
+}
 
 /** Assembles a Chat Completions stream. */
 export class ChatReader implements EventReader {
@@ -84,7 +83,7 @@ export class ChatReader implements EventReader {
     if (this.#details.length > 0) fields.reasoning_details = this.#details;
     // DeepSeek refuses tool results unless the reasoning that led to the calls comes with them.
     if (this.#reasoningContent && calls.length > 0) fields.reasoning_content = this.#reasoningContent;
-    const reply = this.#draft.finish(cutOff[this.#finishReason ?? ""] ?? "complete", this.#usage);
+    const reply = this.#draft.finish(finishOf(this.#finishReason ?? undefined), this.#usage);
     return this.#speech.length > 0 ? { ...reply, media: [speechAsWav(this.#speech)] } : reply;
   }
 

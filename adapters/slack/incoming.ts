@@ -8,6 +8,7 @@ import { decode } from "./mrkdwn.ts";
 export const messageEventSchema = z.object({
   event: messageSchema.extend({
     channel: z.string(),
+    type: z.string().optional(),
     channel_type: z.string().optional(),
     edited: z.unknown().optional(),
   }),
@@ -40,7 +41,7 @@ export function incomingOf(body: MessageEvent, installation: Installation): Inco
   const mention = new RegExp(`<@${installation.botUser}(?:\\|[^<>]*)?> ?`, "g");
   // Mentions are sought before decoding, when a typed "<@U1>" is still escaped, and never in a forwarded message.
   const written = event.text ?? "";
-  const mentionsBot = written.search(mention) >= 0;
+  const mentionsBot = event.type === "app_mention" || written.search(mention) >= 0;
   return {
     id: event.ts,
     thread: {
@@ -52,7 +53,8 @@ export function incomingOf(body: MessageEvent, installation: Installation): Inco
     ...(botName && { botName }),
     text: decode(fullText(event).replace(mention, "")).trim(),
     mentionsBot,
-    addressesOthers: /^\s*<(@|!subteam\^)/.test(written) && written.trimStart().search(mention) !== 0,
+    addressesOthers:
+      /^\s*<(@|!subteam\^|!here|!channel|!everyone)/.test(written) && written.trimStart().search(mention) !== 0,
     attachments: event.files.map(attachmentOf),
   };
 }

@@ -11,6 +11,9 @@ type Written = Exclude<Post, { kind: "file" }>;
 const postedSchema = z.object({ ts: z.string() });
 const sessionStatuses = { working: "processing", waiting: "suspended", idle: "active" } as const;
 
+/** The end of a stream would otherwise end the status, and take Stop away from a run that goes on. */
+const stillWorking = { session_status: sessionStatuses.working };
+
 export const noPreviews = { unfurl_links: false, unfurl_media: false };
 
 function render(post: Written): Content {
@@ -52,7 +55,7 @@ export class Outbox {
       await this.#api.call("chat.update", args);
     } catch (error) {
       if (slackCode(error) !== "streaming_state_conflict") throw error;
-      await this.#api.call("chat.stopStream", { channel, ts }).catch((failure) => {
+      await this.#api.call("chat.stopStream", { channel, ts, ...stillWorking }).catch((failure) => {
         if (!failedAs(failure, "stream-closed")) throw failure;
       });
       await this.#api.call("chat.update", args);
@@ -80,7 +83,7 @@ export class Outbox {
 
   stopStream({ channel }: Thread, ts: string, last: Reply, key: string): Promise<void> {
     const content = { chunks: unlessEmpty(renderChunks(last)), blocks: unlessEmpty(replyEnd(last)) };
-    return this.#api.call("chat.stopStream", { channel, ts, ...content, metadata: metadata(key) });
+    return this.#api.call("chat.stopStream", { channel, ts, ...content, ...stillWorking, metadata: metadata(key) });
   }
 
   /** Tells whether the session's status was set, which alone brings Slack's Stop control. */

@@ -4,7 +4,7 @@ import type { Answer, Incoming, Interaction } from "../chat/listener.ts";
 import type { Platform } from "../chat/platform.ts";
 import { typedCommand } from "../chat/typed-command.ts";
 import { commandWords } from "../chat/wording/commands.ts";
-import { keyOf } from "../runtime/outbox.ts";
+import { postAside } from "../runtime/outbox.ts";
 import { persist } from "../runtime/persist.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { findCommand, runCommand } from "./dispatch.ts";
@@ -64,7 +64,7 @@ export class TypedCommands {
     const file = answer.kind === "private" ? answer.file : undefined;
     const inPublic = async (card: Card): Promise<void> => {
       const to = thread.id || thread.direct ? thread : { ...thread, replyTo: id };
-      await platform.post(to, { kind: "card", card }, keyOf({ owner: id, name: "pointer" }));
+      await postAside(this.#runtime, { owner: id, name: "pointer" }, to, card);
     };
     const show = (): Promise<void> => platform.whisper?.(thread, account, answer.card, file) ?? inPublic(answer.card);
     await persist(show, AbortSignal.timeout(deliveryMs));

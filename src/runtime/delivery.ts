@@ -39,15 +39,31 @@ export async function deliver(runtime: Runtime, delivery: Delivery): Promise<voi
   const shown = shownOf(run, from);
   const pauses = openPauses(entries);
   const { locale } = run.context.speaker;
-  try {
-    await live.finish({ ...progressOf(shown), footer: footerOf(shown, locale) });
-    for (const [name, post] of extrasOf(shown, platform.limits, locale)) await sendExtra(delivery, name, post);
-    for (const [name, text] of noticesFor(delivery, shown)) await outbox.send({ owner: turn.id, name }, notice(text));
-    for (const pause of pauses) await raiseRequest(runtime, delivery, pause);
-  } catch (error) {
-    if (!isRefusal(error)) throw error;
-    await apologise(runtime, delivery, error);
+  const parts = [
+    () => live.finish({ ...progressOf(shown), footer: footerOf(shown, locale) }),
+    ...extrasOf(shown, platform.limits, locale).map(
+      ([name, post]) =>
+        () =>
+          sendExtra(delivery, name, post),
+    ),
+    ...[...noticesFor(delivery, shown)].map(
+      ([name, text]) =>
+        () =>
+          outbox.send({ owner: turn.id, name }, notice(text)),
+    ),
+    ...pauses.map((pause) => () => raiseRequest(runtime, delivery, pause)),
+  ];
+  // One part that is refused must not keep back the others, least of all a card.
+  let refusal: PlatformError | undefined;
+  for (const send of parts) {
+    try {
+      await send();
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      refusal ??= error;
+    }
   }
+  if (refusal) await apologise(runtime, delivery, refusal);
   if (delivery.request && endingOf(entries)) await closeRequests(runtime, delivery, delivery.request);
   await outbox.rest(pauses.length > 0 ? "waiting" : "idle");
 }

@@ -1,9 +1,10 @@
 import { createHash } from "node:crypto";
 import { RingiError } from "../agent/errors.ts";
+import type { Card } from "../chat/card.ts";
 import type { Courier } from "../chat/courier.ts";
 import type { Thread } from "../chat/identity.ts";
 import { threadKey } from "../chat/keys.ts";
-import type { Platform, Post, Reply } from "../chat/platform.ts";
+import { type Platform, PlatformError, type Post, type Reply } from "../chat/platform.ts";
 import { persist, skipIfRefused } from "./persist.ts";
 import { platformOf, type Runtime } from "./runtime.ts";
 import type { Lease, Slot } from "./store.ts";
@@ -16,6 +17,12 @@ const mendingMs = 30_000;
 
 export function keyOf({ owner, name }: Slot): string {
   return createHash("sha256").update(`${owner}/${name}`).digest("base64url").slice(0, 22);
+}
+
+/** Posts a card outside any turn. */
+export async function postAside(runtime: Runtime, slot: Slot, thread: Thread, card: Card): Promise<void> {
+  const id = await platformOf(runtime, thread.platform).post(thread, { kind: "card", card }, keyOf(slot));
+  await runtime.store.posts.recordAside(slot, thread, id);
 }
 
 export interface Sender {
@@ -93,7 +100,12 @@ export class Outbox {
     const fresh = reservation.kind === "free";
     const found = fresh ? undefined : await this.#findUnrecorded(slot, thread, isFile, reservation.follows);
     signal.throwIfAborted();
-    const posted = found ?? (await post(keyOf(slot)));
+    const posted =
+      found ??
+      (await post(keyOf(slot)).catch(async (error: unknown) => {
+        if (error instanceof PlatformError && error.failure !== "unavailable") await posts.release(slot);
+        throw error;
+      }));
     const patience = AbortSignal.timeout(mendingMs);
     const id = await persist(() => posts.record(slot, posted), patience);
     if (id === posted) return { id, fresh };

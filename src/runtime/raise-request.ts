@@ -1,15 +1,15 @@
 import { auditOfPause } from "../agent/audit.ts";
 import type { Pause } from "../agent/pause.ts";
-import { endingOf } from "../agent/progress.ts";
+import { callsOf, endingOf } from "../agent/progress.ts";
 import type { Thread } from "../chat/identity.ts";
 import { threadKey } from "../chat/keys.ts";
 import { PlatformError } from "../chat/platform.ts";
 import { type Routing, routeApproval } from "./approvers.ts";
 import { settle } from "./decisions.ts";
-import type { Outbox } from "./outbox.ts";
-import { persist } from "./persist.ts";
+import { keyOf, type Outbox } from "./outbox.ts";
+import { isRefusal, persist } from "./persist.ts";
 import type { Request } from "./request.ts";
-import { cardSlot, refreshCards } from "./request-cards.ts";
+import { cardSlot, markFailed, refreshCards } from "./request-cards.ts";
 import { argumentsFile, requestCard, shownArguments } from "./request-view.ts";
 import { platformOf, type Runtime } from "./runtime.ts";
 import type { Attempt, Scene } from "./scene.ts";
@@ -105,7 +105,14 @@ async function postCard(
     });
   }
   const card = requestCard(request, platform, slot === cardSlot ? "thread" : "approver");
-  return (await outbox.send({ owner: request.cards, name: slot }, { kind: "card", card }, thread)).fresh;
+  const [address, post] = [{ owner: request.cards, name: slot }, { kind: "card", card } as const];
+  const { id, fresh } = await outbox.send(address, post, thread);
+  if (fresh || request.cards === request.pause.id) return fresh;
+  // The card of the request that was edited may have been deleted, or be closed to edits.
+  await platform.edit(thread, id, post, keyOf(address)).catch(async (error: unknown) => {
+    if (isRefusal(error)) await outbox.send({ ...address, name: `${slot}:${request.pause.id}` }, post, thread);
+  });
+  return false;
 }
 
 /** After a resumed run has ended: its other requests are void, and a failure is shown on the one just decided. */
@@ -116,8 +123,6 @@ export async function closeRequests(runtime: Runtime, { run }: Scene, decided: R
   for (const open of await requests.list({ runId: decided.runId }, { limit: 1000 })) {
     await settle(runtime, open, { kind: "cancelled" });
   }
-  if (status !== "failed") return;
-  const failed = { ...decided, failed: true, version: decided.version + 1 };
-  await requests.advance(failed, {});
-  await refreshCards(runtime, failed);
+  const call = callsOf(run.journal.entries).find(({ call }) => call.id === decided.pause.callId);
+  if (status === "failed" || call?.result?.status === "skipped") await markFailed(runtime, decided);
 }

@@ -27,6 +27,14 @@ export async function refreshCards(runtime: Runtime, known: Request): Promise<vo
   }
 }
 
+/** Says on the cards that the run did not get to carry a decision out. */
+export async function markFailed(runtime: Runtime, request: Request): Promise<void> {
+  if (!["approved", "edited", "answered", "supplied"].includes(request.outcome?.kind ?? "")) return;
+  const failed = { ...request, failed: true, version: request.version + 1 };
+  await runtime.store.requests.advance(failed, {});
+  await refreshCards(runtime, failed);
+}
+
 async function redraw(runtime: Runtime, request: Request, posted: Posted): Promise<void> {
   const patience = AbortSignal.timeout(redrawMs);
   try {

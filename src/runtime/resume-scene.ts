@@ -2,7 +2,7 @@ import { settlePause } from "../agent/decisions.ts";
 import { RingiError } from "../agent/errors.ts";
 import { openPauses } from "../agent/progress.ts";
 import { openRun } from "../agent/run.ts";
-import { refreshCards } from "./request-cards.ts";
+import { markFailed, refreshCards } from "./request-cards.ts";
 import { platformOf, type Runtime } from "./runtime.ts";
 import { type Attempt, runRequestFor, type Scene, situate } from "./scene.ts";
 import type { TaskOf } from "./task.ts";
@@ -29,7 +29,9 @@ export async function resumeScene(
   const { entries } = run.journal;
   if (openPauses(entries).some(({ id }) => id === pause.id)) settlePause(run, pause, outcome);
   const from = entries.findIndex((entry) => entry.type === "decided" && entry.pauseId === pause.id);
-  return from < 0 ? undefined : { run, from, platform, thread, messageId, request, notices: [] };
+  if (from >= 0) return { run, from, platform, thread, messageId, request, notices: [] };
+  await markFailed(runtime, request);
+  return undefined;
 }
 
 /** The run may have been deleted, at its requester's wish or by age. */

@@ -109,6 +109,10 @@ export interface PostStore {
   reserve(lease: Lease, slot: Slot, at: { conversation: string; thread: Thread }): Promise<Reservation>;
   /** Gives the slot's message, which is another if that was recorded first. */
   record(slot: Slot, messageId: string): Promise<string>;
+  /** Takes back a first reservation whose post is known not to have been made. */
+  release(slot: Slot): Promise<void>;
+  /** For a message that no turn posted, so that none takes it for its own. */
+  recordAside(slot: Slot, thread: Thread, messageId: string): Promise<void>;
   ofOwner(owner: string): Promise<Posted[]>;
   /** The slots that were reserved, and whose message, if there is one, is unknown. */
   unrecorded(owner: string): Promise<(Slot & { follows: string | null })[]>;

@@ -6,6 +6,7 @@ import { type ApprovalPolicy, tool } from "../../src/index.ts";
 import type { Person, StandIn } from "../../src/sandbox/stand-in.ts";
 import type { ThreadDriver } from "../../src/testing/driver.ts";
 import { platforms, settle, useBot } from "../support/chat.ts";
+import { eventually } from "../support/eventually.ts";
 import { call, promptOf, unique } from "../support/puppet.ts";
 
 const ran: { order: string; amount: number; note?: string }[] = [];
@@ -42,6 +43,7 @@ function toolsFor({ slack, discord }: Record<"slack" | "discord", StandIn>) {
     guarded("pay_large", { approvers: ["admins"], when: ({ amount }) => amount > 100 }),
     guarded("pay_soon", { expiresIn: "1s" }),
     guarded("pay_abroad", { approvers: [discord.handle("accountant")] }),
+    tool({ name: "hang", description: "Never ends", approval: true, execute: () => new Promise(() => {}) }),
     guarded("release", { approvers: groups }),
   ];
 }
@@ -175,6 +177,19 @@ describe.concurrent.each(platforms)("on %s", (name) => {
     await thread.reply(/Approved by Developer[\s\S]*failed after this decision/);
   });
 
+  test("a card that was approved, but whose run was stopped first, says so", async () => {
+    const order = unique();
+    const thread = await world[name].mention(`${call("hang")} ${call("pay", { order })}`);
+    const [slow, waiting] = [await thread.reply("hang"), await thread.reply(order)];
+    await world[name].standIn.click("developer", slow, "Approve");
+    await eventually(() => expect(thread.replies()).toHaveLength(3));
+    await world[name].standIn.click("developer", waiting, "Approve");
+    await thread.reply(new RegExp(`${order}[^]*Approved by`));
+    await world[name].standIn.pressStop("developer", thread.id);
+    await thread.reply(new RegExp(`${order}[^]*stopped or failed`));
+    expect(runsOf(order)).toEqual([]);
+  });
+
   test("cards are in the requester's language", async () => {
     const thread = await world[name].mention(`お願い ${call("pay", { order: unique() })}`, { as: "accountant" });
     await thread.click("承認");
@@ -238,7 +253,7 @@ describe.concurrent.each(platforms)("one at a time on %s", (name) => {
     await world[name].standIn.click("lead", card, "Approve");
     await thread.reply("Paid 900");
     await thread.reply("Approved by Team lead");
-    await expect.poll(async () => (await cardFor(name, "lead", order)).controls).toEqual([]);
+    await eventually(async () => expect((await cardFor(name, "lead", order)).controls).toEqual([]));
   });
 
   test.sequential("/ringi approvals lists what waits for me, and lets me decide there", async () => {
@@ -255,6 +270,16 @@ describe.concurrent.each(platforms)("one at a time on %s", (name) => {
     );
     await thread.reply("Paid");
   });
+});
+
+test("where the old card cannot be edited, an edited request gets a new one", async () => {
+  const thread = await world.slack.mention(call("pay", { order: unique() }));
+  await thread.click("Edit");
+  await world.slack.modal();
+  world.slack.standIn.inject("edit", { kind: "refuse", error: "cant_update_message" }, 3);
+  await world.slack.fillIn({ Amount: "77" });
+  await world.slack.standIn.click("developer", await thread.reply('"amount": 77'), "Approve");
+  await thread.reply("Paid 77");
 });
 
 test("an approver on the other platform is sent the card there", async () => {

@@ -154,7 +154,40 @@ describe.each(platforms)("when %s fails", (name) => {
   });
 });
 
+test("Discord: an answer that is refused does not keep back its card", async () => {
+  const { open, opened } = gate();
+  const text = async function* () {
+    yield "Harmless words ";
+    await opened;
+  };
+  const thread = await world.discord.mention(
+    world.puppet.cue(() => ({ text: text(), toolCalls: [{ name: "approved" }] })),
+  );
+  await thread.glimpse("Harmless");
+  world.discord.standIn.inject("edit", { kind: "refuse", error: "200000" });
+  open();
+  await thread.reply("not allowed to post");
+  expect((await thread.card("Approve")).text).toContain("approved");
+});
+
+test("Discord: after a server error, an answer does not take the place of another of the bot's messages", async () => {
+  const pointer = await (await world.discord.direct("/ringi help")).reply("/ringi help");
+  world.discord.standIn.inject("post", { kind: "server-error" }, 4);
+  const answer = await (await world.discord.direct("and then")).reply("Heard: and then");
+  expect(answer.id).not.toBe(pointer.id);
+});
+
 describe("Slack's streams", () => {
+  test("Stop still works once an answer has rolled over", async () => {
+    const { cue, next } = inPieces("Begun. ", `${"word ".repeat(2000)}more `, "never");
+    const thread = await world.slack.mention(cue);
+    await thread.glimpse("Begun.");
+    next();
+    await thread.glimpse("more");
+    await world.slack.standIn.pressStop("developer", thread.id);
+    await thread.reply("Stopped by");
+  });
+
   test("one that has expired goes on in a new message, with nothing lost or repeated", async () => {
     const { cue, next } = inPieces("Before the limit. ", "After it. ", "The end.");
     const thread = await world.slack.mention(cue);

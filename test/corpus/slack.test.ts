@@ -143,7 +143,10 @@ test("what is sent keeps to the method reference, but for the differences listed
     return [...unknown.map((arg) => `${name} sends ${arg}`), ...absent.map((arg) => `${name} omits ${arg}`)];
   });
   // The reference still marks it as required, though `chunks` takes its place and may not come with it.
-  expect([...new Set(differences)]).toEqual(["chat.appendStream omits markdown_text"]);
+  const omitted = "chat.appendStream omits markdown_text";
+  // Newer than the reference. Slack's own client has it.
+  const added = "chat.stopStream sends session_status";
+  expect([...new Set(differences)]).toEqual([omitted, added]);
 });
 
 test("the manifest is valid", () => {

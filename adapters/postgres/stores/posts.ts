@@ -58,6 +58,19 @@ export class PostgresPosts implements PostStore {
     );
   }
 
+  async release({ owner, name }: Slot): Promise<void> {
+    const untried = "DELETE FROM ringi.posts WHERE owner = $1 AND slot = $2 AND tries = 1 AND message_id IS NULL";
+    await this.#sql.query(untried, [owner, name]);
+  }
+
+  async recordAside({ owner, name }: Slot, thread: Thread, messageId: string): Promise<void> {
+    await this.#sql.query(
+      `INSERT INTO ringi.posts (owner, slot, conversation, channel, thread_key, thread, message_id)
+       VALUES ($1, $2, '', $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
+      [owner, name, channelKey(thread), threadKey(thread), JSON.stringify(thread), messageId],
+    );
+  }
+
   ofOwner(owner: string): Promise<Posted[]> {
     return this.#sql.query<Posted>(
       `SELECT owner, slot AS name, thread, message_id AS "messageId" FROM ringi.posts

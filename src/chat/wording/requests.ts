@@ -35,7 +35,7 @@ export const requestWords = bilingual(
     cancelled: (name?: string) => (name ? `🚫 Cancelled by ${name}` : "🚫 Cancelled, since the run has ended"),
     expired: "⌛ Expired: nobody responded in time",
     outdated: "⚠️ The tool has been changed or removed since this was asked, so nothing was run",
-    failed: "⚠️ The run failed after this decision",
+    failed: "⚠️ The run was stopped or failed after this decision",
     tooLate: "This request is already closed.",
     missing: "This request no longer exists.",
     refusal: {
@@ -81,7 +81,7 @@ export const requestWords = bilingual(
     cancelled: (name) => (name ? `🚫 ${name} さんがキャンセルしました` : "🚫 実行が終了したため取り消されました"),
     expired: "⌛ 期限までに応答がなかったため失効しました",
     outdated: "⚠️ 依頼の後にツールが変更または削除されたため、実行していません",
-    failed: "⚠️ この決定の後、実行に失敗しました",
+    failed: "⚠️ この決定の後、実行は停止または失敗しました",
     tooLate: "この依頼はすでに締め切られています。",
     missing: "この依頼はもう存在しません。",
     refusal: {

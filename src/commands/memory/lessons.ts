@@ -1,7 +1,7 @@
 import type { Card } from "../../chat/card.ts";
 import type { Platform } from "../../chat/platform.ts";
 import { replyWords } from "../../chat/wording/replies.ts";
-import { keyOf } from "../../runtime/outbox.ts";
+import { postAside } from "../../runtime/outbox.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { originSchema } from "../../runtime/task.ts";
 import { memoryOf } from "./installed.ts";
@@ -13,6 +13,6 @@ export function announceLessons(runtime: Runtime, platform: Platform): void {
     if (!requester || thread?.platform !== platform.name) return;
     const card: Card = { blocks: [{ kind: "note", text: replyWords(locale).notes["memory-updated"] }] };
     if (platform.whisper) await platform.whisper(thread, requester, card);
-    else await platform.post(thread, { kind: "card", card }, keyOf({ owner: runId, name: "learned" }));
+    else await postAside(runtime, { owner: runId, name: "learned" }, thread, card);
   });
 }
