@@ -10,6 +10,7 @@ import {
   type RouteLike,
 } from "discord.js";
 import { messageOf } from "../../src/agent/errors.ts";
+import { lightFetch } from "../../src/agent/net/light-fetch.ts";
 import { late, race } from "../../src/chat/deadline.ts";
 import type { OutgoingFile } from "../../src/chat/listener.ts";
 import { PlatformError, type PlatformFailure } from "../../src/chat/platform.ts";
@@ -49,7 +50,7 @@ export function restOptions(access: DiscordAccess): Partial<RESTOptions> {
     timeout: uploadMs,
     rejectOnRateLimit: (limit) => !worthWaiting(limit),
     // On Node 20 the library's own undici cannot send a form once Bolt has loaded a newer one.
-    makeRequest: fetch as unknown as RESTOptions["makeRequest"],
+    makeRequest: lightFetch as unknown as RESTOptions["makeRequest"],
   };
 }
 

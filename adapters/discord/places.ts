@@ -127,8 +127,10 @@ export class Places {
   #refresh({ workspace, channel, id }: Thread): Promise<void> {
     const { guilds, channels } = this.#client;
     return this.#api.guard(async () => {
-      await guilds.fetch({ guild: workspace, force: true, withCounts: false });
-      await channels.fetch(channel, { force: true });
+      const roles = guilds.fetch({ guild: workspace, force: true, withCounts: false });
+      // The library keeps a channel only if it knows the server.
+      if (!guilds.cache.has(workspace)) await roles;
+      await Promise.all([roles, channels.fetch(channel, { force: true })]);
       if (id) await channels.fetch(id);
     });
   }

@@ -2,6 +2,7 @@ import { webApi } from "@slack/bolt";
 import { z } from "zod";
 import { messageOf } from "../../src/agent/errors.ts";
 import type { Log } from "../../src/agent/log.ts";
+import { lightFetch } from "../../src/agent/net/light-fetch.ts";
 import { PlatformError, type PlatformFailure } from "../../src/chat/platform.ts";
 import { boltLogger } from "./logger.ts";
 import type { SlackOptions } from "./options.ts";
@@ -59,6 +60,7 @@ export function clientOptions({ apiUrl, log }: SlackOptions): webApi.WebClientOp
   return {
     slackApiUrl: apiUrl || "https://slack.com/api/",
     logger: boltLogger(log),
+    fetch: lightFetch,
     timeout: timeoutMs,
     retryConfig: { retries: 0 },
     rejectRateLimitedCalls: true,
