@@ -28,6 +28,11 @@ export interface History {
   elsewhere(sessions: number): Promise<PastRun[]>;
 }
 
+export interface HistoryLimits {
+  runs: number;
+  tokens: number;
+}
+
 interface Situation {
   runId: string;
   sessionId: string;
@@ -50,7 +55,7 @@ export class HistoryWindow implements History {
   #shrinks = 0;
 
   /** `loaded` holds one run more than may be used, if there is one, which tells that some have dropped out. */
-  constructor(situation: Situation, loaded: StoredRun[], limits: { runs: number; tokens: number }) {
+  constructor(situation: Situation, loaded: StoredRun[], limits: HistoryLimits) {
     this.#situation = situation;
     this.#loaded = loaded;
     this.#mostRuns = limits.runs;

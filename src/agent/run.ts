@@ -6,14 +6,14 @@ import type { RunContext, State } from "./context.ts";
 import { inputOf, type RunInput } from "./entries.ts";
 import { RingiError } from "./errors.ts";
 import type { EventBody, RunEvent } from "./events.ts";
-import { HistoryWindow } from "./history.ts";
+import { type HistoryLimits, HistoryWindow } from "./history.ts";
 import { Journal } from "./journal.ts";
 import { type Log, silentLog } from "./log.ts";
 import { type AgentOptions, modelOf } from "./options.ts";
 import { endingOf, sourcesOf } from "./progress.ts";
 import type { Speaker } from "./speaker.ts";
 import { SessionState } from "./state.ts";
-import type { SessionStore } from "./store.ts";
+import type { LoadedSession, SessionStore } from "./store.ts";
 import { EventRecorder } from "./trace.ts";
 import { type Reader, transcriptOf } from "./transcript.ts";
 
@@ -21,6 +21,8 @@ export interface RunRequest {
   runId: string;
   sessionId: string;
   sessions: SessionStore;
+  /** From `loadSession`, for a caller that has other things to wait for meanwhile. */
+  loaded?: LoadedSession;
   /** Ignored if the run has begun before. */
   input?: RunInput;
   /** Set in the session's state as the run begins. */
@@ -54,11 +56,18 @@ export interface Run {
   isAdmitted: boolean;
 }
 
+export function loadSession(options: AgentOptions, { sessions, sessionId, runId }: RunRequest): Promise<LoadedSession> {
+  return sessions.load(sessionId, runId, historyLimitsOf(options).runs + 1);
+}
+
+function historyLimitsOf({ history: { runs = 20, tokens = 32_000 } = {} }: AgentOptions): HistoryLimits {
+  return { runs, tokens };
+}
+
 export async function openRun(options: AgentOptions, request: RunRequest): Promise<Run> {
   checkOptions(options);
   const { runId, sessionId, sessions, handover, onEvent } = request;
-  const { runs = 20, tokens = 32_000 } = options.history ?? {};
-  const stored = await sessions.load(sessionId, runId, runs + 1);
+  const stored = request.loaded ?? (await loadSession(options, request));
   const isAdmitted = stored.entries.length > 0;
   const state = new SessionState(options.state, stored.state, isAdmitted ? undefined : request.state);
   const recorder = endingOf(stored.entries) ? undefined : EventRecorder.for(options);
@@ -78,7 +87,7 @@ export async function openRun(options: AgentOptions, request: RunRequest): Promi
     options,
     journal,
     reader,
-    window: new HistoryWindow(situation, stored.history, { runs, tokens }),
+    window: new HistoryWindow(situation, stored.history, historyLimitsOf(options)),
     state,
     sources: new Sources(sourcesOf(journal.entries)),
     recorder,

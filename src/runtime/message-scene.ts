@@ -1,5 +1,5 @@
 import type { RunInput } from "../agent/entries.ts";
-import { openRun } from "../agent/run.ts";
+import { loadSession, openRun } from "../agent/run.ts";
 import type { Thread } from "../chat/identity.ts";
 import type { Platform } from "../chat/platform.ts";
 import { replyWords } from "../chat/wording/replies.ts";
@@ -20,20 +20,28 @@ export async function messageScene(runtime: Runtime, attempt: Attempt, task: Tas
   const { turn, handover } = attempt;
   const { message, requester, schedule } = task;
   const platform = platformOf(runtime, message.thread.platform);
-  const [situation, said, context] = await Promise.all([
-    situate(runtime, platform, turn, message.thread, localeHint(message.text)),
-    platform.readable(message.text, message.thread).then((text) => text.trim()),
+  const request = { ...runRequestFor(runtime, attempt), runId: turn.id };
+  const situating = situate(runtime, platform, turn, message.thread, localeHint(message.text));
+  const reading = platform.readable(message.text, message.thread).then((text) => text.trim());
+  const opening = reading.then(async (title) => {
+    // Only a thread with no title has to wait for the speaker's language.
+    const locale = title ? undefined : (await situating).speaker.locale;
+    return persist(() => answerThread(platform, task, title, locale), handover);
+  });
+  const [situation, said, thread, context, loaded] = await Promise.all([
+    situating,
+    reading,
+    opening,
     threadContext(runtime, platform, task),
+    loadSession(runtime.agent.options, request),
   ]);
   const { locale } = situation.speaker;
   const files = [
     ...message.attachments.map((file) => ({ file, messageId: message.id, isOwn: true })),
     ...context.files,
   ];
-  const [thread, { notices, ...attached }] = await Promise.all([
-    persist(() => answerThread(platform, task, said, locale), handover),
-    openAttachments({ runtime, platform, thread: message.thread, signal: handover }, files, locale),
-  ]);
+  const source = { runtime, platform, thread: message.thread, signal: handover };
+  const { notices, ...attached } = await openAttachments(source, files, locale);
   const input: RunInput = {
     text: schedule ? `(A scheduled task. Do it now.) ${said}` : said || "(no text)",
     ...situation,
@@ -42,9 +50,8 @@ export async function messageScene(runtime: Runtime, attempt: Attempt, task: Tas
     ...(schedule && { metadata: { scheduled: true } }),
     origin: { thread, messageId: message.id, requester, queue: platform.queue, conversation: turn.conversation },
   };
-  const request = { ...runRequestFor(runtime, attempt), ...situation, runId: turn.id, input };
   return {
-    run: await openRun(runtime.agent.options, request),
+    run: await openRun(runtime.agent.options, { ...request, ...situation, input, loaded }),
     from: 0,
     platform,
     thread,
