@@ -1,9 +1,11 @@
 import { Attempts } from "./attempts.ts";
+import { keepHeapTight } from "./heap.ts";
 import type { Job } from "./queue.ts";
 import type { Runtime } from "./runtime.ts";
 
 /** Takes turns off the queue of each platform. Gives the way to drain them. */
 export async function startWorker(runtime: Runtime, concurrency: number): Promise<(graceMs: number) => Promise<void>> {
+  keepHeapTight();
   const { store, platforms } = runtime;
   const attempts = new Attempts(runtime);
   const running = new Map<string, AbortController>();
