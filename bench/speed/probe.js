@@ -5,5 +5,5 @@ import { countStatements, liveHeap, meters } from "./meters.js";
 
 if (isMainThread) {
   countStatements(import.meta.url);
-  serve({ meters, memory: () => ({ peakRss: process.resourceUsage().maxRSS * 1024, heap: liveHeap() }) });
+  serve({ meters, liveHeap, peakRss: () => process.resourceUsage().maxRSS * 1024 });
 }

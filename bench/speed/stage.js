@@ -59,7 +59,7 @@ export async function startBot(platform, model) {
     await sleep(100);
   }
   const { turn, crowd, check } = standIn;
-  return { turn, crowd, check, meters: bot.meters, memory: bot.memory, databaseUrl };
+  return { ...bot, turn, crowd, check, databaseUrl };
 }
 
 export async function clearStage() {

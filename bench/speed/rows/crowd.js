@@ -19,9 +19,11 @@ export async function measure() {
     const turns = await bot.crowd(size, perSecond);
     await bot.check();
     const ackMs = Math.max(...turns.map((turn) => turn.ackMs));
-    const result = { ackMs, atOnce: await model.mostAtOnce(), ...(await bot.memory()) };
+    // Weighing the heap takes a forced collection, which no other round has the benefit of.
+    const heap = round === 1 || round === rounds - 1 ? await bot.liveHeap() : undefined;
+    const result = { ackMs, heap, atOnce: await model.mostAtOnce(), peakRss: await bot.peakRss() };
     const answered = `answered in ${figure(median(turns.map(({ ms }) => ms)) / 1000)} s`;
-    const memory = `peak ${megabytes(result.peakRss)}, live heap ${megabytes(result.heap)}`;
+    const memory = `peak ${megabytes(result.peakRss)}`;
     console.error(`  round ${round + 1}: slowest acknowledgement ${figure(ackMs)} ms, ${answered}, ${memory}`);
     return result;
   });
