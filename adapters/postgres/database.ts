@@ -9,13 +9,16 @@ import type { DataDirectory, Role } from "./embedded/directory.ts";
 import { upkeep } from "./embedded/upkeep.ts";
 import { Notifications } from "./notifications.ts";
 import { asOutage, whenReachable } from "./outage.ts";
+import type { Prepared } from "./prepared.ts";
 
 export interface Sql {
   /** Runs one statement and gives its rows. */
-  query<Row>(text: string, params?: unknown[]): Promise<Row[]>;
+  query<Row>(statement: string | Prepared, params?: unknown[]): Promise<Row[]>;
 }
 
 export type Location = { url: string } | { dataDir: string };
+
+type Query = QueryConfig & { query_timeout: number };
 
 const STATEMENT_MS = 60_000;
 /** A worker keeps its jobs for about this long without the database. */
@@ -57,9 +60,10 @@ export class Database implements Sql {
    * After `timeoutMs` the connection is given up, though the statement may still take effect.
    * A caller that sets none is taken to be patient, and waits out a short restart of the server.
    */
-  async query<Row>(text: string, params?: unknown[], timeoutMs?: number): Promise<Row[]> {
+  async query<Row>(statement: string | Prepared, params?: unknown[], timeoutMs?: number): Promise<Row[]> {
     const { pool } = await this.#opened();
-    return whenReachable(() => run(pool, text, params, timeoutMs ?? STATEMENT_MS), timeoutMs ? 0 : this.#patienceMs);
+    const query = this.#queryOf(statement, timeoutMs);
+    return whenReachable(() => run(pool, query, params), timeoutMs ? 0 : this.#patienceMs);
   }
 
   /** `work` must use only the `sql` it is given: on the embedded database everything else waits for it to end. */
@@ -68,9 +72,9 @@ export class Database implements Sql {
     const client = await whenReachable(() => pool.connect(), this.#patienceMs);
     let over = false;
     const sql: Sql = {
-      async query(text, params) {
+      query: async (statement, params) => {
         if (over) throw new RingiError("internal", "A statement was sent to a transaction that is over.");
-        return run(client, text, params, STATEMENT_MS);
+        return run(client, this.#queryOf(statement), params);
       },
     };
     try {
@@ -126,6 +130,12 @@ export class Database implements Sql {
     return this.embedded || this.#closing ? 0 : RESTART_MS;
   }
 
+  #queryOf(statement: string | Prepared, timeoutMs = STATEMENT_MS): Query {
+    const { name, text } = typeof statement === "string" ? { name: undefined, text: statement } : statement;
+    // The embedded database's connections share one session, and so could not each prepare their own.
+    return { name: this.embedded ? undefined : name, text, query_timeout: timeoutMs };
+  }
+
   #opened(): Promise<Opened> {
     if (!this.#opening && this.#closing) throw new RingiError("storage", "The database is closed. Open a new one.");
     this.#opening ??= this.#connect().catch(async (error: unknown) => {
@@ -179,9 +189,9 @@ export class Database implements Sql {
   }
 }
 
-async function run<Row>(on: Pool | PoolClient, text: string, params: unknown[] = [], ms: number): Promise<Row[]> {
+async function run<Row>(on: Pool | PoolClient, query: Query, params: unknown[] = []): Promise<Row[]> {
   const began = performance.now();
-  const result: QueryResult | QueryResult[] = await on.query({ text, query_timeout: ms } as QueryConfig, params);
+  const result: QueryResult | QueryResult[] = await on.query(query, params);
   // The process may have been frozen. Overdue timers go first, so that a lapsed lease ends before the answer is used.
   if (performance.now() - began > SLOW_MS) await sleep(0);
   // pg-boss sends scripts, which give a result for each statement.
@@ -196,7 +206,7 @@ async function commit(client: PoolClient): Promise<void> {
 
 async function rollBack(client: PoolClient): Promise<void> {
   try {
-    await run(client, "ROLLBACK", [], CLOSE_MS);
+    await run(client, { text: "ROLLBACK", query_timeout: CLOSE_MS });
     client.release();
   } catch {
     client.release(true);

@@ -2,6 +2,7 @@ import type { Db, PgBoss } from "pg-boss";
 import type { Log } from "../../src/agent/log.ts";
 import { bossOf, QUEUE_SCHEMA } from "./boss.ts";
 import type { Database, Sql } from "./database.ts";
+import { prepared } from "./prepared.ts";
 
 /** A job and the attempt it was handed out for. A statement about an outdated claim does nothing. */
 export interface Claim {
@@ -16,6 +17,14 @@ export interface NewJob {
   person?: string;
   channel?: string;
 }
+
+/** `WITH` queries to run in the statement that adds a job. It is added if the one named `cause` gives a row. */
+export interface Cause {
+  queries: string;
+  params: unknown[];
+}
+
+const always: Cause = { queries: "cause AS (SELECT)", params: [] };
 
 /** A job that goes untouched for this long belongs to nobody. It is the least that pg-boss allows. */
 export const HEARTBEAT_MS = 10_000;
@@ -96,19 +105,23 @@ export class Jobs {
     this.#name = name;
     // A connection that has gone silent must not stall the worker for longer than a heartbeat.
     const timeoutMs = database.embedded ? undefined : HEARTBEAT_MS / 2;
-    this.#db = { executeSql: async (text, values) => ({ rows: await database.query(text, values, timeoutMs) }) };
+    this.#db = {
+      executeSql: async (text, values) => ({ rows: await database.query(prepared(text), values, timeoutMs) }),
+    };
   }
 
-  async add(sql: Sql, { id, key, person = key, channel = key }: NewJob): Promise<void> {
+  async add(sql: Sql, { id, key, person = key, channel = key }: NewJob, cause = always): Promise<boolean> {
     const name = this.#name;
     const db: Db = {
-      // The notification rides on pg-boss's INSERT, which saves a statement.
-      async executeSql(insert, values = []) {
-        const text = `WITH job AS (${insert}) SELECT id, pg_notify('${CHANNEL}', $${values.length + 1}) FROM job`;
-        return { rows: await sql.query(text, [...values, name]) };
+      // The cause and the notification ride on pg-boss's INSERT, whose one parameter is the list of jobs to add.
+      async executeSql(insert, [jobs] = []) {
+        const at = cause.params.length;
+        const caused = insert.replaceAll("$1", () => `(SELECT $${at + 1}::text FROM cause)`);
+        const text = `WITH ${cause.queries}, job AS (${caused}) SELECT id, pg_notify('${CHANNEL}', $${at + 2}) FROM job`;
+        return { rows: await sql.query(prepared(text), [...cause.params, jobs, name]) };
       },
     };
-    await this.#boss.send(name, { person, channel }, { id, singletonKey: key, db });
+    return (await this.#boss.send(name, { person, channel }, { id, singletonKey: key, db })) !== null;
   }
 
   onAvailable(wake: () => void): Promise<void> {

@@ -2,7 +2,7 @@ import { RingiError } from "../../src/agent/errors.ts";
 import type { Log } from "../../src/agent/log.ts";
 import type { Job, Queue } from "../../src/runtime/queue.ts";
 import type { Database, Sql } from "./database.ts";
-import { Jobs, type NewJob } from "./jobs.ts";
+import { type Cause, Jobs, type NewJob } from "./jobs.ts";
 import { QueueWorker } from "./queue-worker.ts";
 
 /** Polling only backs up notifications, which the embedded database does not lose. */
@@ -27,11 +27,11 @@ export class PostgresQueue implements Queue {
     await this.#started();
   }
 
-  /** Adds a job in the caller's transaction. Its commit wakes the workers of every process. */
-  async send(sql: Sql, job: NewJob): Promise<void> {
+  /** Adds a job in the caller's transaction, and tells whether it did. Its commit wakes the workers of every process. */
+  async send(sql: Sql, job: NewJob, cause?: Cause): Promise<boolean> {
     // Starting here would wait for the caller's own transaction on the embedded database.
     if (!this.#jobs) throw new RingiError("internal", `Start the queue ${this.#name} before sending to it.`);
-    await this.#jobs.add(sql, job);
+    return this.#jobs.add(sql, job, cause);
   }
 
   async work(handle: (job: Job) => Promise<void>, { concurrency }: { concurrency: number }): Promise<void> {

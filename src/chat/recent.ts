@@ -15,8 +15,10 @@ export class Recent<T> {
   set(key: string, value: T): void {
     this.#entries.delete(key);
     this.#entries.set(key, { value, until: Date.now() + this.#lifetimeMs });
-    const [oldest] = this.#entries.keys();
-    if (oldest !== undefined && this.#entries.size > 10_000) this.#entries.delete(oldest);
+    for (const [oldest, { until }] of this.#entries) {
+      if (until > Date.now() && this.#entries.size <= 10_000) break;
+      this.#entries.delete(oldest);
+    }
   }
 
   delete(key: string): void {

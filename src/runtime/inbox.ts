@@ -2,6 +2,7 @@ import { newId } from "../agent/ids.ts";
 import { Lanes } from "../agent/lanes.ts";
 import { channelKey, conversationKey } from "../chat/keys.ts";
 import type { Incoming } from "../chat/listener.ts";
+import { Recent } from "../chat/recent.ts";
 import { plainExclusion } from "./access.ts";
 import type { Schedule } from "./schedules/schedule.ts";
 import type { Settings } from "./settings.ts";
@@ -10,6 +11,7 @@ import type { Turn } from "./task.ts";
 
 export const mostOverheard = 100;
 const mostParticipants = 100;
+const twinMs = 3000;
 
 /** Decides what each message means for its conversation, and stores that before the platform is answered. */
 export class Inbox {
@@ -18,6 +20,8 @@ export class Inbox {
   readonly #queue: string;
   /** Keeps a conversation's messages in the order of their arrival, which a pool of connections would not. */
   readonly #lanes = new Lanes();
+  /** Slack sends a mention as two events, and the second need not trouble the database. */
+  readonly #storedCalls = new Recent<true>(twinMs);
 
   constructor(store: InboxStore, queue: string, settings: Settings = { admins: [], access: {}, limits: {} }) {
     this.#store = store;
@@ -33,6 +37,7 @@ export class Inbox {
     const own = conversationKey({ ...thread, id: thread.id ?? id }, author);
     const channel = channelKey(thread);
     await this.#lanes.run(own, async () => {
+      if (this.#storedCalls.get(`${channel}/${id}`)) return;
       const chain = replyTo && !thread.id && !thread.direct ? await this.#store.chainOf(channel, replyTo) : undefined;
       const arrival = { queue: this.#queue, conversation: chain ?? own, channel, messageId: id, opens };
       await this.#store.receive(arrival, (before) => {
@@ -41,6 +46,7 @@ export class Inbox {
         const isExcluded = triaged.turn && plainExclusion(this.#settings, author, thread);
         return isExcluded ? { ...triaged, after: { ...before, heardFrom: triaged.after.heardFrom } } : triaged;
       });
+      if (opens) this.#storedCalls.set(`${channel}/${id}`, true);
     });
   }
 }

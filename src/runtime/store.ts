@@ -38,7 +38,7 @@ export interface Arrival {
 }
 
 export interface InboxStore {
-  /** Calls `triage` at most once for a message, however often it arrives, and stores the result atomically. */
+  /** Stores one result of `triage` for a message, however often it arrives. `triage` may be called again after a race. */
   receive(arrival: Arrival, triage: (before: Conversation) => { after: Conversation; turn?: Turn }): Promise<void>;
   /** The chain of replies that a message belongs to, if it is in one. */
   chainOf(channel: string, messageId: string): Promise<string | undefined>;

@@ -4,8 +4,9 @@ import { accountSchema } from "../../../src/chat/identity.ts";
 import type { Bookmark } from "../../../src/chat/platform.ts";
 import type { Arrival, Conversation, InboxStore } from "../../../src/runtime/store.ts";
 import { overheardSchema, type Turn } from "../../../src/runtime/task.ts";
-import type { Database, Sql } from "../database.ts";
+import type { Database } from "../database.ts";
 import { codeOf } from "../outage.ts";
+import { prepared } from "../prepared.ts";
 import { PostgresBookmark } from "./bookmark.ts";
 import type { OpenQueue } from "./queues.ts";
 import { insertTurn, jobOf, turnParams } from "./turns.ts";
@@ -21,6 +22,20 @@ const conversationSchema = z.object({
 });
 
 type Triage = Parameters<InboxStore["receive"]>[1];
+
+interface Known {
+  conversation: Conversation;
+  /** The transaction that last wrote its row, if it has one. */
+  version?: string;
+}
+
+const openConversation = `
+  INSERT INTO ringi.conversations (key, opened_by, participants, heard_from, overheard, session_id)
+  VALUES ($1, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`;
+
+const changeConversation = `
+  UPDATE ringi.conversations SET participants = $4, heard_from = $5, overheard = $6
+  WHERE key = $1 AND xmin::text = $7`;
 
 /** The database will never take these values: they are outside its encoding, beyond a limit or against a check. */
 const unstorable = /^(22\w{3}|54\w{3}|23514)$/;
@@ -45,18 +60,48 @@ export class PostgresInbox implements InboxStore {
     return new PostgresBookmark(this.#database, platform);
   }
 
+  /** One conditional statement stores everything, so no connection is held while the platform waits. */
   async #store(arrival: Arrival, triage: Triage): Promise<void> {
-    const queue = await this.#openQueue(arrival.queue);
-    await this.#database.transaction(async (sql) => {
-      const before = await admit(sql, arrival);
-      if (!before) return;
-      const { after, turn } = triage(before);
-      const update = "UPDATE ringi.conversations SET participants = $2, heard_from = $3, overheard = $4 WHERE key = $1";
-      const params = [after.key, JSON.stringify(after.participants), after.heardFrom, JSON.stringify(after.overheard)];
-      if (!turn) return void (await sql.query(update, params));
-      await sql.query(`WITH updated AS (${update}) ${insertTurn(params.length)}`, [...params, ...turnParams(turn)]);
-      await queue.send(sql, jobOf(turn, arrival.channel));
-    });
+    // A call most often opens its conversation, and if it does not, the write finds that out.
+    let known = arrival.opens ? unopened(arrival) : await this.#read(arrival);
+    while (known && !(await this.#write(arrival, known, triage(known.conversation)))) known = await this.#read(arrival);
+  }
+
+  /** Gives nothing if the message has been seen before, or has no conversation to join. */
+  async #read(arrival: Arrival): Promise<Known | undefined> {
+    const [row] = await this.#database.query<{ isSeen: boolean; version: string | null }>(
+      prepared(
+        `SELECT EXISTS (SELECT FROM ringi.seen_messages WHERE channel = $2 AND message_id = $3) AS "isSeen",
+           conversations.xmin::text AS version, key, session_id AS "sessionId", opened_by AS "openedBy", participants,
+           heard_from AS "heardFrom", overheard, chained AS "isChained"
+         FROM (SELECT) one LEFT JOIN ringi.conversations ON key = $1`,
+      ),
+      [arrival.conversation, arrival.channel, arrival.messageId],
+    );
+    if (!row || row.isSeen) return undefined;
+    if (row.version === null) return arrival.opens ? unopened(arrival) : undefined;
+    return { version: row.version, conversation: conversationSchema.parse(row) };
+  }
+
+  /** False if the conversation is no longer as it was known, or the message has been stored meanwhile. */
+  async #write(arrival: Arrival, { version }: Known, { after, turn }: ReturnType<Triage>): Promise<boolean> {
+    const { channel, messageId } = arrival;
+    const state = [JSON.stringify(after.participants), after.heardFrom, JSON.stringify(after.overheard)];
+    const params = [after.key, channel, messageId, ...state, version ?? after.sessionId];
+    const queries = `cause AS (${version ? changeConversation : openConversation} RETURNING key),
+      seen AS (INSERT INTO ringi.seen_messages (channel, message_id, conversation) SELECT $2, $3, key FROM cause)`;
+    try {
+      if (!turn) return (await this.#database.query(prepared(`WITH ${queries} TABLE cause`), params)).length > 0;
+      const queue = await this.#openQueue(arrival.queue);
+      return await queue.send(this.#database, jobOf(turn, channel), {
+        queries: `${queries}, turn AS (${insertTurn(params.length)} FROM cause)`,
+        params: [...params, ...turnParams(turn)],
+      });
+    } catch (error) {
+      if ((error as { constraint?: string }).constraint === "seen_messages_pkey" && codeOf(error) === "23505")
+        return false;
+      throw error;
+    }
   }
 
   async chainOf(channel: string, messageId: string): Promise<string | undefined> {
@@ -84,24 +129,7 @@ function addressOnly(turn: Turn | undefined): Turn | undefined {
   return { ...turn, task: { requester, message: { id: message.id, thread: message.thread } } as Turn["task"] };
 }
 
-/** Locks the message's conversation and gives it, unless there is none or the message has been seen before. */
-async function admit(
-  sql: Sql,
-  { conversation, channel, messageId, opens }: Arrival,
-): Promise<Conversation | undefined> {
-  const lock = opens
-    ? `INSERT INTO ringi.conversations (key, session_id, opened_by) VALUES ($1, $4, $3)
-       ON CONFLICT (key) DO UPDATE SET chained = conversations.chained RETURNING *`
-    : "SELECT * FROM ringi.conversations WHERE key = $1 FOR UPDATE";
-  const [row] = await sql.query(
-    `WITH conversation AS (${lock}), first_sight AS (
-       INSERT INTO ringi.seen_messages (channel, message_id, conversation) SELECT $2, $3, key FROM conversation
-       ON CONFLICT DO NOTHING RETURNING 1
-     )
-     SELECT key, session_id AS "sessionId", opened_by AS "openedBy", participants, heard_from AS "heardFrom", overheard,
-       chained AS "isChained"
-     FROM conversation, first_sight`,
-    [conversation, channel, messageId, ...(opens ? [newId()] : [])],
-  );
-  return row === undefined ? undefined : conversationSchema.parse(row);
+function unopened({ conversation: key, messageId }: Arrival): Known {
+  const empty = { participants: [], heardFrom: [], overheard: [], isChained: false };
+  return { conversation: { key, sessionId: newId(), openedBy: messageId, ...empty } };
 }

@@ -2,6 +2,7 @@ import type { Thread } from "../../../src/chat/identity.ts";
 import { channelKey, threadKey } from "../../../src/chat/keys.ts";
 import type { Lease, Posted, PostStore, Reservation, Slot } from "../../../src/runtime/store.ts";
 import type { Sql } from "../database.ts";
+import { prepared } from "../prepared.ts";
 
 export class PostgresPosts implements PostStore {
   readonly #sql: Sql;
@@ -12,7 +13,7 @@ export class PostgresPosts implements PostStore {
 
   async reserve(lease: Lease, slot: Slot, at: { conversation: string; thread: Thread }): Promise<Reservation> {
     const [row] = await this.#sql.query<{ tries: number; follows: string | null; messageId: string | null }>(
-      `WITH reserved AS (
+      prepared(`WITH reserved AS (
          INSERT INTO ringi.posts (owner, slot, conversation, channel, thread_key, thread, follows)
          SELECT $3, $4, $5, $6, $7, $8, (
            SELECT message_id FROM ringi.posts WHERE thread_key = $7 AND message_id IS NOT NULL AND slot NOT LIKE 'file:%'
@@ -24,7 +25,7 @@ export class PostgresPosts implements PostStore {
          UPDATE ringi.conversations SET heard_from = '{}', chained = chained OR $9
          WHERE key = $5 AND EXISTS (SELECT FROM reserved WHERE "messageId" IS NULL)
        )
-       SELECT * FROM reserved`,
+       SELECT * FROM reserved`),
       [
         lease.turnId,
         lease.attempt,
@@ -44,8 +45,8 @@ export class PostgresPosts implements PostStore {
 
   async record({ owner, name }: Slot, messageId: string): Promise<string> {
     const [row] = await this.#sql.query<{ id: string }>(
-      `UPDATE ringi.posts SET message_id = coalesce(message_id, $3) WHERE owner = $1 AND slot = $2
-       RETURNING message_id AS id`,
+      prepared(`UPDATE ringi.posts SET message_id = coalesce(message_id, $3) WHERE owner = $1 AND slot = $2
+       RETURNING message_id AS id`),
       [owner, name, messageId],
     );
     return row?.id ?? messageId;

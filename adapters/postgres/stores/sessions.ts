@@ -13,6 +13,7 @@ import {
   type StoredRun,
 } from "../../../src/agent/store.ts";
 import type { Sql } from "../database.ts";
+import { prepared } from "../prepared.ts";
 import { auditParam, insertAudit } from "./audit.ts";
 
 /** The row `run` with its entries, which are whole where the condition holds and light elsewhere. */
@@ -45,13 +46,13 @@ export class PostgresSessions implements SessionStore {
 
   async load(sessionId: string, runId: string, historyRuns: number): Promise<LoadedSession> {
     const [row] = await this.#sql.query<{ state: State | null; own: RunRow | null; history: RunRow[] | null }>(
-      `SELECT
+      prepared(`SELECT
          (SELECT state FROM ringi.states WHERE session_id = $1) AS state,
          (SELECT ${runJson("true")} FROM ringi.runs run WHERE id = $2) AS own,
          (SELECT json_agg(${runJson(`run.age <= ${runsWithMedia}`)} ORDER BY position) FROM (
             SELECT *, row_number() OVER (ORDER BY position DESC) AS age FROM ringi.runs
             WHERE session_id = $1 AND position < ${positionOf("$2", "last")}
-            ORDER BY position DESC LIMIT $3) run) AS history`,
+            ORDER BY position DESC LIMIT $3) run) AS history`),
       [sessionId, runId, historyRuns],
     );
     return {
@@ -104,7 +105,7 @@ export class PostgresSessions implements SessionStore {
     const audit = auditOfJournal(change).filter((record) => !this.#lease || record.event === "tool");
     const added = change.entries.slice(change.after);
     const rows = await this.#sql.query(
-      `WITH run AS (
+      prepared(`WITH run AS (
          INSERT INTO ringi.runs (id, session_id, account, audience, status, length)
          SELECT $1, $2, $3, $4, $5, $6 + cardinality($7::text[])
          WHERE ($6 = 0 OR EXISTS (SELECT FROM ringi.runs WHERE id = $1))
@@ -120,7 +121,7 @@ export class PostgresSessions implements SessionStore {
          INSERT INTO ringi.states (session_id, state) SELECT $2, $8::json FROM run WHERE $8::json IS NOT NULL
          ON CONFLICT (session_id) DO UPDATE SET state = excluded.state
        ), audit AS (${insertAudit("$11", "run")})
-       SELECT id FROM run`,
+       SELECT id FROM run`),
       [
         change.runId,
         change.sessionId,

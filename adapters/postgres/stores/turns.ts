@@ -3,6 +3,7 @@ import type { Lease, StoredTurn, TurnStore } from "../../../src/runtime/store.ts
 import type { Turn } from "../../../src/runtime/task.ts";
 import type { Database } from "../database.ts";
 import type { NewJob } from "../jobs.ts";
+import { prepared } from "../prepared.ts";
 import { settingsOf } from "./accounts.ts";
 import type { AccountRow } from "./tables.ts";
 
@@ -11,7 +12,7 @@ const stops = "ringi_stops";
 /** An insert that takes `turnParams` after `offset` other parameters. */
 export function insertTurn(offset = 0): string {
   const values = [1, 2, 3, 4, 5].map((position) => `$${offset + position}`);
-  return `INSERT INTO ringi.turns (id, conversation, session_id, account, task) VALUES (${values.join(", ")})`;
+  return `INSERT INTO ringi.turns (id, conversation, session_id, account, task) SELECT ${values.join(", ")}`;
 }
 
 export function turnParams({ id, conversation, sessionId, task }: Turn): unknown[] {
@@ -36,12 +37,12 @@ export class PostgresTurns implements TurnStore {
 
   async claim({ turnId, attempt }: Lease): Promise<StoredTurn | undefined> {
     const [row] = await this.#database.query<TurnRow>(
-      `UPDATE ringi.turns SET attempt = $2, claimed_at = now(), strikes = CASE WHEN $2 = 0 THEN '{0}' ELSE strikes END
+      prepared(`UPDATE ringi.turns SET attempt = $2, claimed_at = now(), strikes = CASE WHEN $2 = 0 THEN '{0}' ELSE strikes END
        WHERE id = $1 AND (attempt IS NULL OR attempt < $2)
        RETURNING id, conversation, session_id AS "sessionId", account, task, stopped_by AS "stoppedBy",
          cardinality(array_remove(strikes, $2)) AS strikes,
          (SELECT json_build_object('userId', user_id, 'locale', locale, 'timeZone', time_zone)
-          FROM ringi.accounts WHERE id = turns.account) AS settings`,
+          FROM ringi.accounts WHERE id = turns.account) AS settings`),
       [turnId, attempt],
     );
     return row && { ...row, settings: settingsOf(row.account, row.settings), stoppedBy: row.stoppedBy ?? undefined };
@@ -80,7 +81,7 @@ export class PostgresTurns implements TurnStore {
   }
 
   async holds({ turnId, attempt }: Lease): Promise<boolean> {
-    const rows = await this.#database.query("SELECT FROM ringi.turns WHERE id = $1 AND attempt = $2", [
+    const rows = await this.#database.query(prepared("SELECT FROM ringi.turns WHERE id = $1 AND attempt = $2"), [
       turnId,
       attempt,
     ]);
