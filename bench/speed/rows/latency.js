@@ -3,8 +3,8 @@ import { byName, figure, interleave, list, median, quantile, repeat } from "../s
 import { newDatabase, startBot, startModel, withClient } from "../stage.js";
 
 const platforms = { Slack: "slack", Discord: "discord" };
-/** Each sample finds the machine at rest. */
-const restMs = 20;
+/** Each sample finds the machine at rest, and discord.js within the 50 requests a second that it allows itself. */
+const restMs = 45;
 
 export async function measure() {
   const model = await startModel();

@@ -5,7 +5,7 @@ export async function measure() {
   const model = await startModel();
   const names = ["bare loop", "Ringi", ...peers];
   const hosts = await byName(names, (name) => startContender(name, model));
-  await interleave(names, 1, (name) => hosts[name].cpuMsOfTurns(200));
+  await interleave(names, 1, (name) => hosts[name].cpuMsOfTurns(300));
   const samples = await interleave(names, 15, (name) => hosts[name].cpuMsOfTurns(20));
   const ratio = (name) => median(samples[name].map((ms, round) => ms / samples["bare loop"][round]));
   const describe = (name) => `${figure(ratio(name))} (${figure(median(samples[name]))} ms)`;
