@@ -41,16 +41,11 @@ export class TypedCommands {
   }
 
   async #take(message: Incoming, text: string): Promise<void> {
-    let isFirst = false;
     const { id: messageId, thread } = message;
     const channel = channelKey(thread);
     // In a conversation of its own that never has a turn, so that only the message's id is kept.
     const arrival = { queue: this.#platform.queue, conversation: `typed:${channel}`, channel, messageId, opens: true };
-    await this.#runtime.store.inbox.receive(arrival, (before) => {
-      isFirst = true;
-      return { after: before };
-    });
-    if (!isFirst) return;
+    if ((await this.#runtime.store.inbox.receive(arrival, (before) => ({ after: before }))) === "ignored") return;
     this.#answer(message, text).catch((err: unknown) => this.#runtime.log.error({ err }, "A typed command failed"));
   }
 

@@ -39,7 +39,10 @@ export interface Arrival {
 
 export interface InboxStore {
   /** Stores one result of `triage` for a message, however often it arrives. `triage` may be called again after a race. */
-  receive(arrival: Arrival, triage: (before: Conversation) => { after: Conversation; turn?: Turn }): Promise<void>;
+  receive(
+    arrival: Arrival,
+    triage: (before: Conversation) => { after: Conversation; turn?: Turn },
+  ): Promise<"stored" | "ignored">;
   /** The chain of replies that a message belongs to, if it is in one. */
   chainOf(channel: string, messageId: string): Promise<string | undefined>;
   /** Gives the conversation a new session. Turns that are queued keep the old one. */

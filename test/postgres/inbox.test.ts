@@ -34,7 +34,8 @@ function receive(conversation: string, channel: string, messageId: string) {
 
 test("messages that race into one conversation, each twice, are stored once each and queued in that order", async () => {
   const ids = Array.from({ length: 12 }, (_, index) => `m${index}`);
-  await Promise.all([...ids, ...ids].map((id) => receive("race", "first", id)));
+  const outcomes = await Promise.all([...ids, ...ids].map((id) => receive("race", "first", id)));
+  expect(outcomes.filter((outcome) => outcome === "stored")).toHaveLength(ids.length);
   const [{ heard }] = await database.query<{ heard: string[] }>(
     "SELECT heard_from AS heard FROM ringi.conversations WHERE key = 'race'",
   );

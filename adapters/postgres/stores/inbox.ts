@@ -49,8 +49,8 @@ export class PostgresInbox implements InboxStore {
     this.#openQueue = openQueue;
   }
 
-  async receive(arrival: Arrival, triage: Triage): Promise<void> {
-    await this.#store(arrival, triage).catch((error: unknown) => {
+  receive(arrival: Arrival, triage: Triage): Promise<"stored" | "ignored"> {
+    return this.#store(arrival, triage).catch((error: unknown) => {
       if (!unstorable.test(codeOf(error))) throw error;
       return this.#store(arrival, (before) => ({ after: before, turn: addressOnly(triage(before).turn) }));
     });
@@ -61,10 +61,11 @@ export class PostgresInbox implements InboxStore {
   }
 
   /** One conditional statement stores everything, so no connection is held while the platform waits. */
-  async #store(arrival: Arrival, triage: Triage): Promise<void> {
+  async #store(arrival: Arrival, triage: Triage): Promise<"stored" | "ignored"> {
     // A call most often opens its conversation, and if it does not, the write finds that out.
     let known = arrival.opens ? unopened(arrival) : await this.#read(arrival);
     while (known && !(await this.#write(arrival, known, triage(known.conversation)))) known = await this.#read(arrival);
+    return known ? "stored" : "ignored";
   }
 
   /** Gives nothing if the message has been seen before, or has no conversation to join. */
