@@ -1,7 +1,9 @@
 import { z } from "zod";
 import type { Card } from "../../src/chat/card.ts";
 import type { Account, Thread } from "../../src/chat/identity.ts";
+import { threadKey } from "../../src/chat/keys.ts";
 import type { Post, Reply } from "../../src/chat/platform.ts";
+import { Recent } from "../../src/chat/recent.ts";
 import { type Api, failedAs, slackCode } from "./api.ts";
 import { upload } from "./files.ts";
 import { type Content, renderCard, renderChunks, renderReply, replyEnd } from "./render.ts";
@@ -32,6 +34,8 @@ function unlessEmpty<T>(items: T[]): T[] | undefined {
 /** The bot's own messages and status. */
 export class Outbox {
   readonly #api: Api;
+  /** Threads that were given the older status. It lasts two minutes, and a session's status does not replace it. */
+  readonly #olderStatus = new Recent<true>(2 * 60_000);
 
   constructor(api: Api) {
     this.#api = api;
@@ -90,15 +94,21 @@ export class Outbox {
   async setStatus(thread: Thread, activity: keyof typeof sessionStatuses, working: string): Promise<boolean> {
     if (!thread.id) return false;
     const place = { channel_id: thread.channel, thread_ts: thread.id };
+    const key = threadKey(thread);
+    const setOlder = (status: string): Promise<void> => {
+      if (status) this.#olderStatus.set(key, true);
+      else this.#olderStatus.delete(key);
+      return this.#api.attempt(this.#api.call("assistant.threads.setStatus", { ...place, status }));
+    };
     try {
       await this.#api.call("agents.sessions.setStatus", { ...place, status: sessionStatuses[activity] });
+      if (activity !== "working" && this.#olderStatus.get(key)) await setOlder("");
       return true;
     } catch (err) {
       // Nothing else ends a session's `processing`.
       if (activity !== "working" && failedAs(err, "rate-limited", "unavailable")) throw err;
       this.#api.log.debug({ err }, "Slack set no session status; using the older status");
-      const status = activity === "working" ? working : "";
-      await this.#api.attempt(this.#api.call("assistant.threads.setStatus", { ...place, status }));
+      await setOlder(activity === "working" ? working : "");
       return false;
     }
   }

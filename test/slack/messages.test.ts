@@ -145,10 +145,13 @@ describe("streams and status", () => {
     await expect(streaming.finish(thread, id, reply(""), "key")).rejects.toMatchObject({ failure: "stream-closed" });
   });
 
-  test("without agent sessions the older status shows, with no Stop control", async () => {
+  test.each([
+    ["without agent sessions", 2],
+    ["when a session's status fails once", 1],
+  ])("%s the older status shows, with no Stop control, and is cleared", async (_, failures) => {
     const bench = await connectSlack();
     const { opening, thread } = await bench.thread();
-    bench.standIn.inject("agents.sessions.setStatus", { kind: "refuse", error: "feature_disabled" }, 2);
+    bench.standIn.inject("agents.sessions.setStatus", { kind: "refuse", error: "feature_disabled" }, failures);
     expect(await bench.platform.setActivity(thread, "working")).toEqual({ nativeStop: false });
     expect(bench.standIn.working(opening.id)).toBe(true);
     await bench.platform.setActivity(thread, "idle");
