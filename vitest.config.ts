@@ -1,7 +1,15 @@
 import { defineConfig } from "vitest/config";
 
-// Apart from `npm test`: they need outside data or a browser, or start a process for every example.
-const optional = ["corpus", "browser", "examples"];
+// Apart from `npm test`: these need outside data or a browser, or start many processes and databases.
+const apart = {
+  system: [
+    "test/{cli,operations,replicas}/**/*.test.ts",
+    "test/{postgres/embedded,sandbox/start,terminal/chat,testing/kit}.test.ts",
+  ],
+  examples: ["test/examples/*.test.ts"],
+  browser: ["test/browser/*.test.ts"],
+  corpus: ["test/corpus/*.test.ts"],
+};
 
 export default defineConfig({
   test: {
@@ -11,14 +19,16 @@ export default defineConfig({
     expect: { poll: { timeout: 20_000, interval: 20 } },
     // Most suites wait on sockets, so even a small machine runs several at once.
     maxWorkers: 3,
+    // No test patches an import, so files can share the libraries that their worker has loaded.
+    isolate: false,
+    unstubEnvs: true,
+    // An embedded database lives for seconds here, and optimising its WebAssembly would double its cost.
+    execArgv: ["--liftoff-only"],
     // Built files run as Node loads them, as they do for users.
     server: { deps: { external: [/\/dist\//] } },
     projects: [
-      {
-        extends: true,
-        test: { name: "main", include: ["test/**/*.test.ts"], exclude: optional.map((name) => `test/${name}/**`) },
-      },
-      ...optional.map((name) => ({ extends: true as const, test: { name, include: [`test/${name}/**/*.test.ts`] } })),
+      { extends: true, test: { name: "main", include: ["test/**/*.test.ts"], exclude: Object.values(apart).flat() } },
+      ...Object.entries(apart).map(([name, include]) => ({ extends: true as const, test: { name, include } })),
     ],
   },
 });

@@ -23,7 +23,7 @@ export class Inbox {
   /** Slack sends a mention as two events, and the second need not trouble the database. */
   readonly #storedCalls = new Recent<true>(twinMs);
 
-  constructor(store: InboxStore, queue: string, settings: Settings = { admins: [], access: {}, limits: {} }) {
+  constructor(store: InboxStore, queue: string, settings: Settings) {
     this.#store = store;
     this.#settings = settings;
     this.#queue = queue;

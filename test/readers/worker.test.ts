@@ -43,5 +43,6 @@ test("a program that has read a file ends by itself, without having loaded a par
   const { stdout } = await promisify(execFile)(process.execPath, ["--input-type=module", "-e", program], {
     timeout: 25_000,
   });
-  expect(stdout).toBe("Read \n");
+  expect(stdout).toMatch(/^Read /);
+  expect(stdout).not.toMatch(/papaparse|chardet|yauzl|pdfjs/);
 });

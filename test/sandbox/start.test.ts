@@ -6,7 +6,8 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { startSlackStandIn } from "../../src/sandbox/slack/index.ts";
 import type { View } from "../../src/sandbox/web/protocol.ts";
 import { Driver } from "../../src/testing/driver.ts";
-import { startRingi } from "../support/process.ts";
+import { startModelServer } from "../support/model-server.ts";
+import { ringi, startRingi } from "../support/process.ts";
 import { type Sandbox, sandboxFolder } from "./launch.ts";
 
 let folder: Awaited<ReturnType<typeof sandboxFolder>>;
@@ -103,11 +104,17 @@ test("beside a platform token there is no page, and the rules never answer", asy
   onTestFinished(() => slack.close());
   // Making another database would take seconds.
   await sandbox.end();
-  const bot = await startRingi([], { cwd: folder.cwd, env: { ...slack.env, RINGI_DATA_DIR: ".ringi/sandbox" } });
+  const env = { ...slack.env, RINGI_DATA_DIR: ".ringi/sandbox" };
+  expect(await ringi(["start"], { cwd: folder.cwd, env })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("No model is set up"),
+  });
+  const model = await startModelServer(() => "From the model");
+  onTestFinished(() => model.close());
+  const bot = await startRingi([], { cwd: folder.cwd, env: { ...env, ...model.env } });
   onTestFinished(async () => void (await bot.end()));
   expect((await fetch(bot.url)).status).toBe(404);
-  await (await new Driver(slack).mention("What is 6 * 7?")).reply();
-  await bot.prints(/No key for openai/);
+  await (await new Driver(slack).mention("What is 6 * 7?")).reply("From the model");
   const fromBrowser = await fetch(`${slack.env.SLACK_API_URL}auth.test`, {
     headers: { origin: "https://evil.example" },
   });

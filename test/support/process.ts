@@ -13,7 +13,10 @@ export interface Launch {
 
 /** The built `ringi` in a process of its own, with none of this machine's settings. */
 export function launch(args: string[], { env, cwd = tmpdir(), input }: Launch = {}) {
-  const child = spawn(process.execPath, [cli, ...args], { cwd, env: { PATH: process.env.PATH, PORT: "0", ...env } });
+  const child = spawn(process.execPath, ["--liftoff-only", cli, ...args], {
+    cwd,
+    env: { PATH: process.env.PATH, PORT: "0", ...env },
+  });
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"] as const) {
     child[name].setEncoding("utf8").on("data", (text) => {

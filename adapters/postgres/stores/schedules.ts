@@ -1,9 +1,10 @@
+import { channelKey } from "../../../src/chat/keys.ts";
 import { type Schedule, type StoredSchedule, scheduleSchema } from "../../../src/runtime/schedules/schedule.ts";
 import type { ScheduleStore } from "../../../src/runtime/schedules/store.ts";
 import type { Turn } from "../../../src/runtime/task.ts";
 import type { Database } from "../database.ts";
 import type { OpenQueue } from "./queues.ts";
-import { insertTurn, turnParams } from "./turns.ts";
+import { insertTurn, jobOf, turnParams } from "./turns.ts";
 
 const insert = "INSERT INTO ringi.schedules (id, account, queue, declared, schedule, next_run_at)";
 
@@ -58,7 +59,7 @@ export class PostgresSchedules implements ScheduleStore {
     return this.#select(condition, [new Date(), queues, limit]);
   }
 
-  async fire({ id, nextRunAt }: StoredSchedule, next: Date | undefined, turn: Turn): Promise<void> {
+  async fire({ id, nextRunAt, thread }: StoredSchedule, next: Date | undefined, turn: Turn): Promise<void> {
     const queue = await this.#openQueue(turn.queue);
     await this.#database.transaction(async (sql) => {
       const change = next ? "UPDATE ringi.schedules SET next_run_at = $3" : "DELETE FROM ringi.schedules";
@@ -68,7 +69,7 @@ export class PostgresSchedules implements ScheduleStore {
       );
       if (taken.length === 0) return;
       await sql.query(insertTurn(), turnParams(turn));
-      await queue.send(sql, { id: turn.id, key: turn.conversation });
+      await queue.send(sql, jobOf(turn, channelKey(thread)));
     });
   }
 
