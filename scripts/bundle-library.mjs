@@ -22,13 +22,16 @@ const lazyImports = {
   },
 };
 
-/** An `import` of one of Node's modules reads all of its exports, and so loads what Node would have put off. */
+/** Node's own modules load when first used: `node:crypto` alone takes a tenth of the import's time. */
 const builtIns = {
   name: "built-ins",
   setup({ onResolve, onLoad }) {
     onResolve({ filter: /^node:/ }, ({ path }) => ({ path, namespace: "built-in" }));
     onLoad({ filter: /./, namespace: "built-in" }, ({ path }) => ({
-      contents: `module.exports = process.getBuiltinModule("${path}");`,
+      // esbuild copies a module's own properties and keeps its prototype, so the proxy has to be the prototype.
+      contents: `let loaded;
+        const get = (_, name) => (loaded ??= process.getBuiltinModule("${path}"))[name];
+        module.exports = Object.create(new Proxy({}, { get }));`,
     }));
   },
 };

@@ -1,9 +1,8 @@
 import { termsOf } from "../search/terms.ts";
 
 /** What any fact about a person may be phrased with. */
-const framing = termsOf(
-  "I me my you your he she his her them user speaker has have had am were do does from about like prefer ユーザー 好",
-);
+const framing =
+  "I me my you your he she his her them user speaker has have had am were do does from about like prefer ユーザー 好";
 const sentenceEnd = /(?<=[。！？\n])|(?<=[.!?])\s/;
 const question = /(?:[?？]|か。)\P{L}*$/u;
 /** A model may well work out a small number or a year, and hardly any other. */
@@ -27,7 +26,7 @@ type Word = string[];
  * own, and count for neither side.
  */
 export function isBorrowed(fact: string, { speakerName, own, foreign, answers }: Origins): boolean {
-  const words = wordsOf(fact, new Set([...framing, ...termsOf(speakerName)]));
+  const words = wordsOf(fact, new Set(termsOf(`${framing} ${speakerName}`)));
   const said = foundIn(own, words);
   const rest = words.filter((word) => !said.includes(word));
   const borrowed = foundIn(foreign, rest);

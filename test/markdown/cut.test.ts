@@ -26,7 +26,7 @@ const parts = (text: string, limit: number) => split(text, within(limit)).map(({
 
 function codeIn(markdown: string) {
   const found: string[] = [];
-  marked.walkTokens(marked.lexer(markdown), (token) => {
+  void marked.walkTokens(marked.lexer(markdown), (token) => {
     if (token.type === "code") found.push(token.text);
   });
   return found.join("").replace(/\s/g, "");
