@@ -39,7 +39,7 @@ import { channelOf, Places, threadIn } from "./places.ts";
 import { renderPost } from "./render.ts";
 import { apiUrlOf, type DiscordAccess, tokenOf } from "./setup.ts";
 
-export interface DiscordOptions extends DiscordAccess {
+interface DiscordOptions extends DiscordAccess {
   log: Log;
 }
 

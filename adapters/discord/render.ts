@@ -14,7 +14,7 @@ import { codeBlock, literal, plainText, shorten, smallPrint, spansOf, textMarkup
 type Row = APIActionRowComponent<APIComponentInMessageActionRow>;
 
 /** A whole message: as an edit, it leaves nothing of the old one. */
-export interface Rendered {
+interface Rendered {
   body: RESTPostAPIChannelMessageJSONBody & { flags: MessageFlags };
   files: OutgoingFile[];
 }

@@ -6,7 +6,7 @@ import type { Interaction, Listener } from "../../src/chat/listener.ts";
 import { type Limits, type Platform, PlatformError, type Post, type Streaming } from "../../src/chat/platform.ts";
 import type { Screen } from "./screen.ts";
 
-export interface TerminalOptions {
+interface TerminalOptions {
   screen: Screen;
   /** The login name of the person at the terminal. */
   user: string;

@@ -1,7 +1,7 @@
 import type { Channel, Person } from "../../src/sandbox/stand-in.ts";
 import { type Random, randomFor } from "./random.ts";
 
-export type Kind = "plain" | "long" | "ping" | "approval" | "secret" | "breaks" | "stalls" | "fails";
+type Kind = "plain" | "long" | "ping" | "approval" | "secret" | "breaks" | "stalls" | "fails";
 
 export interface Message {
   /** As in `m12x`. It is in the message's text and in every word of its answer. */

@@ -30,7 +30,7 @@ export interface AuditRecord {
 }
 
 /** Whose run a record is about. */
-export interface AuditSubject {
+interface AuditSubject {
   runId: string;
   requester: string;
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { jsonSchema, type Media, type Message, mediaSchema, toolCallSchema } from "./message.ts";
 
-export const usageSchema = z.object({
+const usageSchema = z.object({
   inputTokens: z.number(),
   outputTokens: z.number(),
   totalTokens: z.number(),

@@ -92,7 +92,7 @@ export function openPauses(entries: readonly Entry[]): Pause[] {
   return unfinishedCalls(entries).flatMap(({ pause, outcome }) => (pause && !outcome ? [pause] : []));
 }
 
-export type NextStep =
+type NextStep =
   | { kind: "ask-model" }
   | { kind: "call-tools"; calls: CallProgress[] }
   | { kind: "reformat"; request: EntryOf<"reformat"> }

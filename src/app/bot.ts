@@ -16,7 +16,7 @@ import { startWorker } from "../runtime/worker.ts";
 import type { BotOptions } from "./config.ts";
 import type { Environment } from "./environment.ts";
 
-export interface BotParts {
+interface BotParts {
   options: BotOptions;
   env: Pick<Environment, "RINGI_ADMINS" | "RINGI_APPROVALS_CHANNEL">;
   database: Database;

@@ -4,7 +4,7 @@ import type { Platform } from "../chat/platform.ts";
 import type { Environment } from "./environment.ts";
 import type { Route } from "./http.ts";
 
-export interface Connections {
+interface Connections {
   platforms: Platform[];
   routes: Route[];
 }

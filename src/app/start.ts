@@ -85,7 +85,7 @@ function healthRoute(bot: Bot): Route {
 }
 
 /** npm passes on a Ctrl-C that the process has had already, so a second signal must not cut the drain short. */
-export function untilSignalled(): Promise<string> {
+function untilSignalled(): Promise<string> {
   return new Promise((resolve) => {
     for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => resolve(signal));
   });

@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-export const platformNameSchema = z.enum(["slack", "discord", "terminal"]);
+const platformNameSchema = z.enum(["slack", "discord", "terminal"]);
 export type PlatformName = z.infer<typeof platformNameSchema>;
 
 export const accountSchema = z.object({

@@ -3,7 +3,7 @@ import type { Card } from "./card.ts";
 import type { Form, FormValues } from "./form.ts";
 import { type Account, accountSchema, type Thread, threadSchema } from "./identity.ts";
 
-export const attachmentSchema = z.object({
+const attachmentSchema = z.object({
   id: z.string(),
   name: z.string(),
   mimeType: z.string(),

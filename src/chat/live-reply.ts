@@ -10,7 +10,7 @@ import { type Composition, ReplyPages } from "./reply-pages.ts";
 
 export type Progress = Omit<Composition, "buttons">;
 
-export interface LiveReplyOptions {
+interface LiveReplyOptions {
   to: Destination;
   /** The people in the conversation, who alone may be notified. */
   mentions: Account[];

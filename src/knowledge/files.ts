@@ -5,7 +5,7 @@ import { DocumentError, LIMITS } from "./readers/index.ts";
 import { MEGABYTE } from "./readers/limits.ts";
 import { tooLarge } from "./readers/refusal.ts";
 
-export interface FoundFile {
+interface FoundFile {
   /** The same however the path was written. */
   path: string;
   /** From the file or folder that was given, down. It says nothing of where that is on the host. */

@@ -20,7 +20,7 @@ interface Content {
   parse(): Promise<Document>;
 }
 
-export interface Fetching {
+interface Fetching {
   /** The operator chose the URLs, so their own hosts may be private ones. Other hosts they redirect to may not. */
   trusted?: boolean;
   signal?: AbortSignal;

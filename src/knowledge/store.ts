@@ -23,7 +23,7 @@ export interface Version {
 }
 
 /** What it takes to fetch a URL again as it was first fetched. */
-export interface Refresh {
+interface Refresh {
   everyMs: number;
   title?: string;
   trusted?: boolean;

@@ -9,7 +9,7 @@ const question = /(?:[?？]|か。)\P{L}*$/u;
 const figure = /^(?!(?:19|20)\d\d$)\d{3,}$/;
 
 /** The texts that a fact may have come from. */
-export interface Origins {
+interface Origins {
   speakerName: string;
   own: string[];
   /** Other people's messages, quotations, documents, tool results and what has been forgotten. */

@@ -2,7 +2,7 @@ import type { Account, Thread } from "../chat/identity.ts";
 import type { Platform } from "../chat/platform.ts";
 import type { Settings } from "./settings.ts";
 
-export type Exclusion = "outsider" | "not-allowed";
+type Exclusion = "outsider" | "not-allowed";
 
 /** What can be told without asking the platform. */
 export function plainExclusion({ access, admins }: Settings, account: Account, thread: Thread): Exclusion | undefined {

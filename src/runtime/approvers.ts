@@ -11,7 +11,7 @@ import { findPlatform, type Runtime } from "./runtime.ts";
 /** The people to whom one request is sent directly. Beyond that, an approvals channel serves better. */
 const mostRecipients = 20;
 
-export interface Handle {
+interface Handle {
   kind: "account" | "group";
   platform: string;
   id: string;

@@ -4,7 +4,7 @@ import type { Attempt, Scene } from "./scene.ts";
 import { nextRuns } from "./schedules/times.ts";
 import type { Spending } from "./spending.ts";
 
-export interface Overrun {
+interface Overrun {
   limit: "rate" | "person" | "workspace";
   resetsAt: Date;
 }

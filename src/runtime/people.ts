@@ -28,7 +28,7 @@ export interface LinkOffer {
   locale?: string;
 }
 
-export type Guess = { kind: "right"; offer: LinkOffer } | { kind: "wrong" | "same-platform" | "too-many" };
+type Guess = { kind: "right"; offer: LinkOffer } | { kind: "wrong" | "same-platform" | "too-many" };
 
 /** An account is linked to at most one other, on another platform. Codes are known here only by their hash. */
 export interface LinkStore {

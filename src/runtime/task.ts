@@ -37,7 +37,7 @@ export const taskSchema = z.discriminatedUnion("kind", [
   z.object({ ...common, kind: z.literal("schedule"), schedule: scheduleSchema }),
 ]);
 
-export type Task = z.infer<typeof taskSchema>;
+type Task = z.infer<typeof taskSchema>;
 export type TaskOf<Kind extends Task["kind"]> = Extract<Task, { kind: Kind }>;
 
 /** One piece of work in a conversation's queue. A turn that starts a run gives the run its id. */

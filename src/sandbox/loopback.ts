@@ -14,7 +14,7 @@ export interface Loopback {
   close(): Promise<void>;
 }
 
-export interface LoopbackHandlers {
+interface LoopbackHandlers {
   /** A rejection is answered with a 500, or a 413 if it came from `readBody`. */
   request(request: IncomingMessage, response: ServerResponse): Promise<void> | void;
   /** Pings are not answered for it, so that a socket can be made to fall silent. */

@@ -5,7 +5,7 @@ export const K1 = 1.2;
 export const B = 0.75;
 
 /** How much a term tells, when `holders` of `total` texts have it. */
-export function rarity(holders: number, total: number): number {
+function rarity(holders: number, total: number): number {
   return Math.log(1 + (total - holders + 0.5) / (holders + 0.5));
 }
 

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { tmpdir } from "node:os";
 import { fileURLToPath } from "node:url";
 
-export const cli = fileURLToPath(new URL("../../dist/src/app/cli.js", import.meta.url));
+const cli = fileURLToPath(new URL("../../dist/src/app/cli.js", import.meta.url));
 
 export interface Launch {
   env?: Record<string, string | undefined>;

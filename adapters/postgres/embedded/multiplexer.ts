@@ -2,7 +2,7 @@ import type { Link } from "./link.ts";
 import { bodyOf, encode, MessageReader, typeOf } from "./wire.ts";
 
 /** Runs a request on the one backend, and gives its reply's messages. */
-export type Execute = (request: Buffer) => Promise<Buffer[]>;
+type Execute = (request: Buffer) => Promise<Buffer[]>;
 
 /** A silent transaction holds up everyone else, so its client is dropped. */
 const IDLE_TRANSACTION_MS = 30_000;

@@ -1,6 +1,6 @@
 import { RingiError } from "../errors.ts";
 
-export type FetchFailure = "bad-url" | "refused" | "too-large" | "timeout" | "redirects" | "network";
+type FetchFailure = "bad-url" | "refused" | "too-large" | "timeout" | "redirects" | "network";
 
 /** The message names the host alone, since a path or query may hold a secret. */
 export class FetchError extends RingiError {

@@ -5,7 +5,7 @@ import type { AuditFilter, LoggedRecord } from "../../runtime/audit-log.ts";
 import { print, safeJson } from "./output.ts";
 import { type DataOptions, withStore } from "./stored.ts";
 
-export interface AuditOptions extends DataOptions, Pick<AuditFilter, "event" | "tool" | "account"> {
+interface AuditOptions extends DataOptions, Pick<AuditFilter, "event" | "tool" | "account"> {
   format: "text" | "jsonl" | "csv";
   since?: string;
   until?: string;

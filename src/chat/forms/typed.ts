@@ -1,5 +1,5 @@
 /** Why what a person typed cannot be used. */
-export type Problem =
+type Problem =
   | "required"
   | "not-a-number"
   | "ambiguous-number"

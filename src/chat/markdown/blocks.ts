@@ -31,7 +31,7 @@ const LEAD = /^(?:[ \t>]|(?:[-*+]|\d{1,9}[.)])[ \t]){0,80}/;
 const OPENING = /^(?:(`{3,})([^`]*)$|(~{3,})(.*))/s;
 const HEADING = /^#{1,6}\s/;
 
-export function lineAt(text: string, start: number): string {
+function lineAt(text: string, start: number): string {
   return text.slice(start, text.indexOf("\n", start) + 1 || text.length);
 }
 

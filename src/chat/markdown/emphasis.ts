@@ -1,13 +1,13 @@
 import { INVISIBLE, type Span } from "./spans.ts";
 
 /** A run of markers that opens or closes bold, italic or strike. */
-export interface Delimiter {
+interface Delimiter {
   span: Span;
   /** CommonMark would show it as text: Japanese puts no space between a word and the punctuation next to it. */
   stuck: boolean;
 }
 
-export interface Pair {
+interface Pair {
   opener: Delimiter;
   closer: Delimiter;
 }

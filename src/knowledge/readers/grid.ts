@@ -7,7 +7,7 @@ export const COVERED = null;
 /** A cell that is missing is empty. */
 export type Row = (string | typeof COVERED | undefined)[];
 
-export interface SpanningCell {
+interface SpanningCell {
   text: string;
   columns: number;
   rows: number;

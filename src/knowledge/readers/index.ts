@@ -7,7 +7,7 @@ import { DocumentError, tooLarge } from "./refusal.ts";
 export { documentText } from "../document.ts";
 export type { DocumentFile } from "./formats.ts";
 export { LIMITS } from "./limits.ts";
-export { DocumentError, type RefusalReason } from "./refusal.ts";
+export { DocumentError } from "./refusal.ts";
 
 export interface ReadOptions {
   signal?: AbortSignal | undefined;

@@ -20,7 +20,7 @@ const paths = {
   tool: "M9 7l-5 5 5 5M15 7l5 5-5 5",
 };
 
-export type IconName = keyof typeof paths;
+type IconName = keyof typeof paths;
 
 export function Icon({ name }: { name: IconName }): VNode {
   return (

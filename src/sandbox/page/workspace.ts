@@ -9,11 +9,11 @@ import { type Words, wordsFor } from "./wording.ts";
 export type Place = PageChannel | "home";
 
 /** It is kept in the URL's fragment, so that it survives a reload and two tabs can be two people. */
-export interface Whereabouts extends Viewer {
+interface Whereabouts extends Viewer {
   place: Place;
 }
 
-export type Panel = { kind: "tour" } | { kind: "inspector"; message?: string };
+type Panel = { kind: "tour" } | { kind: "inspector"; message?: string };
 
 /** What every part of the page shares. */
 export interface Workspace extends Feed {
