@@ -111,8 +111,8 @@ async function createClient({ preset, baseURL }: Endpoint): Promise<OpenAI> {
   const defaultHeaders = Object.fromEntries(Array.from(inherited, ([, name]) => [name, null]));
   return new OpenAI({
     baseURL,
-    fetch: lightFetch,
     // Each request brings its own key, timeout and retries.
+    fetch: (url, init) => lightFetch(url, init, { headersTimeout: 0, bodyTimeout: 0 }),
     apiKey: "unused",
     adminAPIKey: null,
     timeout: 2 ** 31 - 1,

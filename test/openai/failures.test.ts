@@ -1,5 +1,5 @@
 import { inspect } from "node:util";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { openai } from "../../adapters/openai/index.ts";
 import { fallback } from "../../src/agent/fallback.ts";
 import type { Message } from "../../src/agent/message.ts";
@@ -23,6 +23,17 @@ describe.each(protocols)("over %s", (protocol) => {
     await expect(ask(model)).rejects.toMatchObject({ code: "timeout" });
     await expect.poll(() => server.requests[0].hungUp).toBe(true);
   });
+});
+
+test("timeoutMs holds when it is longer than the silence that Node allows by default", async () => {
+  const server = await serve([{ text: "Half", fault: "stall" }]);
+  const key = Symbol.for("undici.globalDispatcher.1");
+  void new Headers();
+  const usual = globalThis[key];
+  globalThis[key] = { dispatch: (request, handler) => usual.dispatch({ bodyTimeout: 1, ...request }, handler) };
+  onTestFinished(() => void Reflect.set(globalThis, key, usual));
+  const model = openai("m", { baseURL: server.url, timeoutMs: 2000, maxRetries: 0 });
+  await expect(ask(model)).rejects.toThrow("nothing arrived for 2 s");
 });
 
 test.each<[string, number, ScriptedReply]>([

@@ -6,6 +6,12 @@ const dispatcherKey = Symbol.for("undici.globalDispatcher.1");
 const ownFetch = globalThis.fetch;
 const mostBufferedBytes = 64 * 1024;
 
+/** How long the other side may be silent, in milliseconds. Node allows five minutes of each; 0 lifts the limit. */
+interface Patience {
+  headersTimeout?: number;
+  bodyTimeout?: number;
+}
+
 interface Dispatcher {
   dispatch(request: object, receiver: Receiver): void;
 }
@@ -14,7 +20,11 @@ interface Dispatcher {
  * `fetch` over the same connections, at a fraction of the CPU: it builds no `Request`, and hands over all that has
  * arrived of a body in one piece. Forms, redirects and a `fetch` that somebody has replaced are left to `fetch`.
  */
-export async function lightFetch(input: string | URL | Request, init: RequestInit = {}): Promise<Response> {
+export async function lightFetch(
+  input: string | URL | Request,
+  init: RequestInit = {},
+  patience: Patience = {},
+): Promise<Response> {
   // The first use of `Headers` is what makes Node set up its dispatcher.
   const given = init.headers instanceof Headers ? init.headers : new Headers(init.headers);
   const dispatcher: Dispatcher | undefined = Reflect.get(globalThis, dispatcherKey);
@@ -26,7 +36,7 @@ export async function lightFetch(input: string | URL | Request, init: RequestIni
   const { origin, pathname, search } = new URL(input);
   const headers = { accept: "*/*", "accept-encoding": "gzip, deflate", ...Object.fromEntries(given) };
   const response = await new Promise<Response>((resolve, reject) => {
-    const request = { origin, path: pathname + search, method, headers, body };
+    const request = { origin, path: pathname + search, method, headers, body, ...patience };
     dispatcher.dispatch(request, new Receiver(resolve, reject, signal));
   });
   if (init.redirect === "manual" || !isRedirect(response)) return response;
