@@ -144,3 +144,13 @@ test("a server that does not stream is understood", async () => {
   expect((await read({ status: 200, body: chat })).text).toBe("Yes");
   expect((await read({ status: 200, body: responses }, "responses")).text).toBe("Yes");
 });
+
+test.each([
+  ["MAX_TOKENS", "length"],
+  ["model_context_window_exceeded", "length"],
+  ["content_filter: PROHIBITED_CONTENT", "filtered"],
+  ["SAFETY", "filtered"],
+  ["end_turn", "complete"],
+])("the finish reason %s is read as %s", async (reason, finish) => {
+  expect((await read(chunks([{ content: "Half" }], reason))).reply.finish).toBe(finish);
+});

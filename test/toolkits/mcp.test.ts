@@ -8,6 +8,7 @@ import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/
 import { afterAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { inMemory } from "../../src/agent/index.ts";
 import { mcp } from "../../src/toolkits/index.ts";
+import { secretsOf } from "../../src/toolkits/mcp/settings.ts";
 import { call, scripted, serve } from "../agent/harness.ts";
 import { everything, folderWith, perform } from "./harness.ts";
 import { awkwardServer } from "./mcp-server.mjs";
@@ -241,3 +242,9 @@ it.each([
   [{ s: { command: "x", approval: { write: { quorum: 2 } } } }, "write: approval needs 2"],
   [{ mcpServers: {} }, "by name"],
 ])("refuses %j", (servers, cause) => expect(() => mcp(servers)).toThrow(cause));
+
+it("finds a server's secrets in its arguments, however they are passed", () => {
+  const args = ["-e", "GITHUB_TOKEN=one", "--header", "Authorization: two", "--api-key", "three", "-e", "MODE=fast"];
+  const secrets = secretsOf({ command: "docker", args: [...args, "postgres://me:four@db/app"] });
+  expect(secrets.filter(Boolean).sort()).toEqual(["four", "one", "three", "two"]);
+});
