@@ -78,8 +78,9 @@ function applyRules(name: string, tools: Tool[], { include, exclude = [], approv
     .filter((tool) => (include?.includes(tool.name) ?? true) && !exclude.includes(tool.name))
     .map((tool) => {
       const policy = policies.get(tool.name);
-      // Asking for approval must not loosen a policy that the tool has.
-      const isKept = policy === undefined || (policy === true && tool.approval);
-      return checkTool(isKept ? tool : { ...tool, approval: policy });
+      if (policy === undefined) return checkTool(tool);
+      // `true` only tightens: the tool's approvers stay, and no call is exempt.
+      const own = policy === true && typeof tool.approval === "object" && { ...tool.approval, when: undefined };
+      return checkTool({ ...tool, approval: own || policy });
     });
 }

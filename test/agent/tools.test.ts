@@ -161,6 +161,13 @@ it("refuses a misspelt toolkit rule, which would leave its tools unguarded", () 
   expect(() => toolkit({ name: "files", tools: [simple("a", never)], aproval: true })).toThrow('unknown key "aproval"');
 });
 
+it("asks for every call of a restricted tool, and keeps its approvers", async () => {
+  const approval = { approvers: ["slack:U1"], when: () => false };
+  const base = toolkit({ name: "files", tools: [simple("a", never, { approval })] });
+  const { agent } = scripted([call("a")], { tools: [restrict(base, { approval: true })] });
+  expect(JSON.stringify((await agent.run("Go")).pauses)).toContain('"approvers":["slack:U1"]');
+});
+
 it("lets restrict narrow a toolkit's access, and never widen it", () => {
   const base = toolkit({ name: "files", tools: [], only: { people: ["a", "b"] } });
   const channels = ["slack:C1"];
