@@ -45,8 +45,8 @@ export function traceReply(run: Run, reply: Reply): void {
 
 export function debug({ options, context }: Run, message: string, fields: () => object): void {
   if (!(options.trace?.debug ?? /^(1|true)$/.test(process.env.RINGI_DEBUG ?? ""))) return;
-  // At info level, so that asking for it is enough.
-  (context.log === silentLog ? consoleLog : context.log).info({ runId: context.runId, ...fields() }, message);
+  // At info level, or else on standard error, so that asking for it is enough.
+  (context.log.info === silentLog.info ? consoleLog : context.log).info({ runId: context.runId, ...fields() }, message);
 }
 
 function withoutBytes(holder: { content: string; media?: Media[] }): object {

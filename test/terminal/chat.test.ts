@@ -40,6 +40,12 @@ describe.concurrent("ringi chat", { timeout: 180_000 }, () => {
     expect(promptOf(services.puppet.asked("/etc/hosts")[0])).not.toContain("Refunded");
   });
 
+  test("writes prompts to standard error when RINGI_DEBUG is set", async ({ expect }) => {
+    const { stdout, stderr } = await chat(["Trace this"], [], { RINGI_DEBUG: "1" }).exited;
+    expect(stderr).toMatch(/Model request.*Trace this/s);
+    expect(stdout).not.toContain("Model request");
+  });
+
   test("leaves an unanswered approval open, and offers it again when its session is resumed", async ({ expect }) => {
     const first = await chat([refund("D"), "yesterday it rained"], ["--session", "経理"]).exited;
     expect(first.stdout).toMatch(/Left waiting.*Heard: .*yesterday it rained/s);
