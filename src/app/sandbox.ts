@@ -37,8 +37,8 @@ export async function sandboxVenue(options: BotOptions, isDefaultBot: boolean, l
     setOpen = resolve;
   });
   return {
-    // A real approvals channel does not exist here.
-    options: { ...options, approvalsChannel: undefined },
+    // The real channels, workspaces and people do not exist here.
+    options: { ...options, approvalsChannel: undefined, access: undefined },
     env: readEnvironment({ ...process.env, ...standIns.env, HOST: loopback, RINGI_APPROVALS_CHANNEL: "" }),
     location: sandboxLocation(process.env),
     gate: refuseIntruders,

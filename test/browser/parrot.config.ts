@@ -32,4 +32,8 @@ const model = scriptedModel(({ messages, signal }) => {
   return `Heard: ${content}`;
 });
 
-export default defineBot({ agent: new Agent({ model, tools: [report] }) });
+export default defineBot({
+  // The sandbox must answer all the same.
+  access: { workspaces: ["slack:T0ELSEWHERE", "discord:1"] },
+  agent: new Agent({ model, tools: [report] }),
+});
