@@ -103,7 +103,7 @@ const checks = {
     );
     run("node", ["import.mjs"]);
     const loaded = readFileSync(join(folder, "loaded.txt"), "utf8");
-    assert.match(loaded, /ringi\/dist\/src\/agent\/agent\.js/);
+    assert.match(loaded, /ringi\/dist\/library\.js/);
     assert.doesNotMatch(loaded, heavy);
   },
   "ringi init's config loads, and a document is read"() {
