@@ -67,6 +67,20 @@ describe.each([
     expect((await send(url, { ...init, redirect: "manual" })).status).toBe(307);
   });
 
+  test.each([
+    [302, "GET /next "],
+    [303, "GET /next "],
+    [308, "POST /next Hi"],
+  ])("posts once to an address that answers %i", async (status, next) => {
+    const seen: string[] = [];
+    const url = await serve(async (request, response) => {
+      seen.push(`${request.method} ${request.url} ${await text(request)}`);
+      response.writeHead(request.url === "/" ? status : 200, { location: "/next" }).end();
+    });
+    await send(url, { method: "POST", body: "Hi" });
+    expect(seen).toEqual(["POST / Hi", next]);
+  });
+
   test("sends a form", async () => {
     const url = await serve(async (request, response) => response.end(await text(request)));
     const body = new FormData();

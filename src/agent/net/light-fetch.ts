@@ -5,6 +5,7 @@ import { decoderFor } from "./decoder.ts";
 const dispatcherKey = Symbol.for("undici.globalDispatcher.1");
 const ownFetch = globalThis.fetch;
 const mostBufferedBytes = 64 * 1024;
+const credentials = ["authorization", "proxy-authorization", "cookie"];
 
 /** How long the other side may be silent, in milliseconds. Node allows five minutes of each; 0 lifts the limit. */
 interface Patience {
@@ -18,7 +19,7 @@ interface Dispatcher {
 
 /**
  * `fetch` over the same connections, at a fraction of the CPU: it builds no `Request`, and hands over all that has
- * arrived of a body in one piece. Forms, redirects and a `fetch` that somebody has replaced are left to `fetch`.
+ * arrived of a body in one piece. Forms, later hops and a `fetch` that somebody has replaced are left to `fetch`.
  */
 export async function lightFetch(
   input: string | URL | Request,
@@ -29,7 +30,8 @@ export async function lightFetch(
   const given = init.headers instanceof Headers ? init.headers : new Headers(init.headers);
   const dispatcher: Dispatcher | undefined = Reflect.get(globalThis, dispatcherKey);
   const { method = "GET", body = null, signal } = init;
-  const isPlain = !(input instanceof Request) && (body === null || typeof body === "string");
+  const isPlain =
+    !(input instanceof Request) && init.redirect !== "error" && (body === null || typeof body === "string");
   if (!dispatcher || !isPlain || fetch !== ownFetch) return fetch(input, init);
 
   signal?.throwIfAborted();
@@ -41,11 +43,23 @@ export async function lightFetch(
   });
   if (init.redirect === "manual" || !isRedirect(response)) return response;
   await response.body?.cancel();
-  return fetch(input, init);
+  return follow(response, new URL(input), init);
 }
 
 function isRedirect({ status, headers }: Response): boolean {
-  return status >= 300 && status < 400 && headers.has("location");
+  return [301, 302, 303, 307, 308].includes(status) && headers.has("location");
+}
+
+/** Takes the next hop by the rules of `fetch`. The first must not be sent again, since it may have had its effect. */
+function follow(redirect: Response, from: URL, init: RequestInit): Promise<Response> {
+  const to = new URL(redirect.headers.get("location") ?? "", from);
+  if (!/^https?:$/.test(to.protocol)) throw new TypeError(`${from.host} redirected to an address that is not HTTP`);
+  const headers = new Headers(init.headers);
+  if (to.origin !== from.origin) for (const name of credentials) headers.delete(name);
+  const becomesGet = redirect.status === 303 || (redirect.status < 303 && init.method === "POST");
+  if (!becomesGet) return fetch(to, { ...init, headers });
+  headers.delete("content-type");
+  return fetch(to, { ...init, headers, method: "GET", body: null });
 }
 
 /** Makes a `Response` of the dispatcher's callbacks. */
