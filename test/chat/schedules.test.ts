@@ -166,6 +166,8 @@ test("over a restart, a reminder comes once in its thread, and the config's sche
     platforms.map((name) => world[name].mention(call("set_reminder", { text: text + name, inMinutes: 60 }))),
   );
   await Promise.all(threads.map((thread) => thread.reply("is set for")));
+  const others = await Promise.all(platforms.map((name) => world[name].mention("something else")));
+  await Promise.all(others.map((thread) => thread.reply("Heard")));
   await database?.close();
   database = undefined;
   const declared = platforms.map((name) => {
@@ -179,6 +181,8 @@ test("over a restart, a reminder comes once in its thread, and the config's sche
     expect((await threads[index].reply("Reminder:")).pinged).toEqual(["developer"]);
     expect(await rowOf(text + name)).toBeUndefined();
     await (await runOf(world[name], prompt + name)).reply("Do it now.");
+    const reminders = (thread: ThreadDriver) => thread.replies().filter(({ text }) => text.includes("Reminder:"));
+    expect([reminders(threads[index]).length, reminders(others[index]).length]).toEqual([1, 0]);
   }
 });
 

@@ -166,11 +166,15 @@ test("ringi backup works beside the bot, and ringi restore refuses to", async ()
   }
 });
 
-test.each(platforms)("/readyz fails while the socket to %s is dead, and recovers", async (name) => {
+test.each([
+  ["slack", "drop"],
+  ["slack", "silence"],
+  ["discord", "drop"],
+] as const)("/readyz fails while the socket to %s is dead (%s), and recovers", async (name, how) => {
   expect(await readiness()).toMatchObject({ status: 200 });
   // So that the first try to come back fails too.
   if (name === "slack") stage.slack.standIn.inject("apps.connections.open", { kind: "server-error" }, 2);
-  stage[name].standIn.breakSockets("drop");
+  stage[name].standIn.breakSockets(how);
   await expect.poll(readiness).toMatchObject({ status: 503, database: true, [name]: false });
   await expect.poll(readiness).toMatchObject({ status: 200 });
 });

@@ -4,8 +4,9 @@ import type { Message, StoredFile, Workspace } from "./workspace.ts";
 export type Payload = Record<string, unknown>;
 
 export function fileObject(workspace: Workspace, { id, name, mimeType, bytes }: StoredFile): Payload {
-  const url = `${workspace.url}/files/${id}`;
-  return { id, name, mimetype: mimeType, size: bytes.length, url_private: url, url_private_download: url };
+  // Slack may answer the first with a viewer on another host, so only the second is served here.
+  const urls = { url_private: `${workspace.url}/viewer/${id}`, url_private_download: `${workspace.url}/files/${id}` };
+  return { id, name, mimetype: mimeType, size: bytes.length, ...urls };
 }
 
 function authorFields({ author }: Message): Payload {
