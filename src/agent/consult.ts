@@ -3,6 +3,8 @@ import type { Reply } from "./entries.ts";
 import { hasHook } from "./hooks.ts";
 import type { Model, ModelDelta, ModelRequest } from "./model.ts";
 import type { Run } from "./run.ts";
+import { tokensOf } from "./shorten.ts";
+import { estimateTokens } from "./tokens.ts";
 import { traceReply, traceRequest } from "./trace.ts";
 
 /** One request to a model, with its deltas turned into the run's events. */
@@ -17,8 +19,15 @@ export async function consult(run: Run, model: Model, question: Omit<ModelReques
     if (now !== isReasoning) emit({ type: now ? "reasoning-started" : "reasoning-completed" });
     isReasoning = now;
   };
+  let received = "";
+  const writeOff = (): void => {
+    run.unreportedTokens += tokensOf(question.messages) + estimateTokens(received);
+    received = "";
+  };
   const onDelta = (delta: ModelDelta): void => {
     if (signal.aborted) return;
+    if (delta.type === "restart") writeOff();
+    else received += delta.text;
     firstTokenMs ??= performance.now() - began;
     setReasoning(delta.type === "reasoning");
     if (isHeld) return;
@@ -42,6 +51,9 @@ export async function consult(run: Run, model: Model, question: Omit<ModelReques
     const reply = { ...answer, ms, firstTokenMs: firstTokenMs ?? ms };
     traceReply(run, reply);
     return reply;
+  } catch (error) {
+    if (signal.aborted || received) writeOff();
+    throw error;
   } finally {
     setReasoning(false);
   }

@@ -52,6 +52,8 @@ export interface Run {
   readonly watchers: ((event: RunEvent<unknown>) => void)[];
   /** The text of the reply that is streaming now. */
   draft: string;
+  /** An estimate for the replies that were stopped or broke off, since a provider reports usage only at the end. */
+  unreportedTokens: number;
   /** Whether the input is past the hooks. A stored one is. */
   isAdmitted: boolean;
 }
@@ -94,10 +96,10 @@ export async function openRun(options: AgentOptions, request: RunRequest): Promi
     handover,
     watchers: onEvent ? [onEvent] : [],
   };
-  return { ...parts, context: contextOf(parts, request, speaker), draft: "", isAdmitted };
+  return { ...parts, context: contextOf(parts, request, speaker), draft: "", unreportedTokens: 0, isAdmitted };
 }
 
-type Parts = Omit<Run, "context" | "draft" | "isAdmitted">;
+type Parts = Omit<Run, "context" | "draft" | "unreportedTokens" | "isAdmitted">;
 
 function contextOf(parts: Parts, request: RunRequest, speaker: Speaker): RunContext {
   const { options, journal, reader, window, state, recorder, watchers } = parts;

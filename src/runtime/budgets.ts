@@ -11,7 +11,9 @@ interface Overrun {
 
 function bucketOf({ settings }: Runtime, { turn }: Attempt, thread: Thread): Omit<Spending, "turnId" | "tokens"> {
   const [resetsAt = new Date()] = nextRuns("0 0 * * *", settings.timeZone ?? "UTC", 1);
-  return { account: turn.task.requester.id, workspace: `${thread.platform}:${thread.workspace}`, resetsAt };
+  const account = turn.task.requester.id;
+  // Discord's direct messages are in no server, and one person's must not use up everybody's.
+  return { account, workspace: `${thread.platform}:${thread.workspace || account}`, resetsAt };
 }
 
 /** The limit that keeps a message from the model, if one does. A run that has begun is allowed to finish. */
@@ -38,6 +40,6 @@ async function hasBegun({ store }: Runtime, { turn, lease }: Attempt): Promise<b
 export async function recordSpending(runtime: Runtime, attempt: Attempt, { run, from, thread }: Scene): Promise<void> {
   if (!runtime.settings.limits.dailyTokens) return;
   const replies = run.journal.entries.slice(from).filter((entry) => entry.type === "reply");
-  const tokens = replies.reduce((sum, { usage }) => sum + usage.totalTokens, 0);
+  const tokens = replies.reduce((sum, { usage }) => sum + usage.totalTokens, run.unreportedTokens);
   await runtime.store.spending.record({ ...bucketOf(runtime, attempt, thread), turnId: attempt.turn.id, tokens });
 }

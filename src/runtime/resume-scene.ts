@@ -1,7 +1,11 @@
 import { settlePause } from "../agent/decisions.ts";
 import { RingiError } from "../agent/errors.ts";
-import { openPauses } from "../agent/progress.ts";
+import { endRun } from "../agent/loop.ts";
+import { endingOf, openPauses } from "../agent/progress.ts";
 import { openRun } from "../agent/run.ts";
+import { limitWords } from "../chat/wording/limits.ts";
+import { exclusionOf } from "./access.ts";
+import { persist } from "./persist.ts";
 import { markFailed, refreshCards } from "./request-cards.ts";
 import { platformOf, type Runtime } from "./runtime.ts";
 import { type Attempt, runRequestFor, type Scene, situate } from "./scene.ts";
@@ -17,9 +21,10 @@ export async function resumeScene(
   if (!request?.outcome) return undefined;
   const { runId, thread, messageId, pause, outcome } = request;
   const platform = platformOf(runtime, thread.platform);
-  // Whoever decided has redrawn the cards already, unless their process died first.
-  const [situation] = await Promise.all([
+  const [situation, exclusion] = await Promise.all([
     situate(runtime, platform, attempt.turn, thread, request.locale),
+    persist(() => exclusionOf(runtime.settings, platform, request.requester, thread), attempt.handover),
+    // Whoever decided has redrawn the cards already, unless their process died first.
     refreshCards(runtime, request),
   ]);
   const run = await openRun(runtime.agent.options, { ...runRequestFor(runtime, attempt), ...situation, runId }).catch(
@@ -28,6 +33,10 @@ export async function resumeScene(
   if (!run) return undefined;
   const { entries } = run.journal;
   if (openPauses(entries).some(({ id }) => id === pause.id)) settlePause(run, pause, outcome);
+  // The run acts as its requester, who may have been taken off the lists while it waited.
+  if (exclusion && !endingOf(entries)) {
+    endRun(run, { status: "blocked", content: limitWords(situation.speaker.locale)[exclusion] });
+  }
   const from = entries.findIndex((entry) => entry.type === "decided" && entry.pauseId === pause.id);
   if (from >= 0) return { run, from, platform, thread, messageId, request, notices: [] };
   await markFailed(runtime, request);

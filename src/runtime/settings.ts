@@ -23,7 +23,7 @@ const count = z.int().min(1).optional();
 export const budgetsSchema = z.strictObject({
   /** For each person, in each minute of the clock. */
   messagesPerMinute: count,
-  /** A day ends at midnight in the bot's time zone, or else in UTC. */
+  /** A day ends at midnight in the bot's time zone, which is the host's by default. */
   dailyTokens: z.strictObject({ person: count, workspace: count }).optional(),
 });
 export type Budgets = z.infer<typeof budgetsSchema>;

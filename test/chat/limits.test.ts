@@ -1,8 +1,9 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
+import { z } from "zod";
 import { Database } from "../../adapters/postgres/database.ts";
-import { knowledgeBase } from "../../src/index.ts";
+import { knowledgeBase, tool } from "../../src/index.ts";
 import { platforms, useBot } from "../support/chat.ts";
-import { unique } from "../support/puppet.ts";
+import { call, gate, unique } from "../support/puppet.ts";
 
 const world = useBot(({ slack, discord }) => {
   const both = [slack, discord];
@@ -56,6 +57,25 @@ test("a list of workspaces covers Discord's direct messages too, and outsiders c
   await (await world.slack.mention("hello", { as: "outsider", channel: "shared" })).reply("Heard: hello");
 });
 
+test("a card does not run its tool for a requester who has since been taken off the list", async () => {
+  const execute = vi.fn();
+  const tools = [tool({ name: "refund", description: "Refund", parameters: z.object({}), approval: true, execute })];
+  await world.deploy({ tools });
+  const cue = `${call("refund")} ${unique()}`;
+  const threads = await Promise.all(platforms.map((name) => world[name].mention(cue)));
+  for (const thread of threads) await thread.card("Approve");
+  await world.deploy({
+    tools,
+    bot: { access: { people: platforms.map((name) => world[name].standIn.handle("lead")) } },
+  });
+  for (const thread of threads) {
+    await thread.click("Approve");
+    await thread.reply("not been set up");
+  }
+  expect(execute).not.toHaveBeenCalled();
+  expect(world.puppet.asked(cue)).toHaveLength(2);
+});
+
 describe("budgets", () => {
   const bot = { timeZone: "Asia/Tokyo", limits: { dailyTokens: { person: 100, workspace: 250 } } };
 
@@ -92,6 +112,24 @@ describe("budgets", () => {
         answers.push((await (await world[name].mention("hi", { as: "lead" })).reply()).text);
       expect(answers.slice(0, 2)).toEqual(["Heard: hi", "Heard: hi"]);
       expect(answers.join()).toContain("too many messages");
+    }
+  });
+
+  test("an answer that is stopped counts too, and one person's direct messages spend nobody else's budget", async () => {
+    await world.deploy({ bot });
+    await sql("DELETE FROM ringi.spending");
+    await (await world.discord.direct(spend(250), { as: "lead" })).reply("Spent.");
+    await (await world.discord.direct("mine", { as: "accountant" })).reply("Heard: mine");
+    async function* unfinished() {
+      yield "So far. ".repeat(50);
+      await gate().opened;
+    }
+    for (const name of platforms) {
+      const thread = await world[name].mention(world.puppet.cue(() => ({ text: unfinished() })));
+      await thread.glimpse("So far");
+      await world[name].standIn.pressStop("developer", thread.id);
+      await thread.reply("Stopped by");
+      await (await world[name].mention("more")).reply("your token budget");
     }
   });
 });
