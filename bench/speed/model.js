@@ -9,6 +9,7 @@ import { chunksAbout, modelId, now, orderPattern, toolName } from "./workload.js
 const usage = { prompt_tokens: 80, completion_tokens: 200, total_tokens: 280 };
 const askedAt = new Map();
 let serial = 0;
+let gapMs = 0;
 let crowd;
 
 async function respond(request, response) {
@@ -23,7 +24,7 @@ async function respond(request, response) {
   if (last.role === "tool") {
     const deltas = chunksAbout(order).map((content) => ({ content }));
     if (crowd) await trickle(deltas, sendDelta, crowd);
-    else for (const delta of deltas) sendDelta(delta);
+    else await pour(deltas, sendDelta);
     sendDelta({}, "stop");
   } else {
     askedAt.set(order, arrivedAt);
@@ -33,6 +34,13 @@ async function respond(request, response) {
   }
   send({ choices: [], usage });
   response.end("data: [DONE]\n\n");
+}
+
+async function pour(deltas, sendDelta) {
+  for (const delta of deltas) {
+    sendDelta(delta);
+    if (gapMs > 0) await sleep(gapMs);
+  }
 }
 
 /** No answer ends before all of its crowd have begun. */
@@ -55,6 +63,9 @@ await once(server.listen({ port: 0, host: "127.0.0.1", backlog: 4096 }), "listen
 serve({
   url: () => `http://127.0.0.1:${server.address().port}/v1`,
   askedAt: (order) => askedAt.get(order),
+  spaceChunks(ms) {
+    gapMs = ms;
+  },
   expectCrowd(settings) {
     crowd = { ...settings, streaming: 0, mostAtOnce: 0 };
     crowd.gathered = new Promise((resolve) => {

@@ -15,6 +15,9 @@ export const lastWord = (order) => `done${order}`;
 export const chunksAbout = (order) => [...opening, ` ${lastWord(order)}`];
 export const answerAbout = (order) => chunksAbout(order).join("");
 
+/** Between the chunks of a paced answer: about a real model's speed. */
+export const gapMs = 10;
+
 let serial = 0;
 export const newOrder = () => `A${process.pid}N${++serial}Z`;
 export const orderPattern = /A\d+N\d+Z/g;

@@ -322,6 +322,22 @@ test("with an approvals channel, a card that its approvers could not see goes th
   await thread.reply("Paid");
 });
 
+test("a provider's own fields on a call are sent back unchanged after a restart", async () => {
+  const extra_content = { google: { thought_signature: "sig" } };
+  const request = { name: "pay", arguments: JSON.stringify({ order: unique() }) };
+  const delta = { tool_calls: [{ index: 0, id: "c", extra_content, function: request }] };
+  const events = [{ choices: [{ index: 0, delta, finish_reason: "tool_calls" }] }, "[DONE]"];
+  const cue = world.puppet.cue(({ messages }) => (messages.at(-1).role === "tool" ? "Settled" : { events }));
+  const setup = { tools: [guarded("pay", true)] };
+  await world.deploy(setup);
+  const thread = await world.slack.mention(cue);
+  await thread.card("Approve");
+  await world.deploy(setup);
+  await thread.click("Approve");
+  await thread.reply("Settled");
+  expect(world.puppet.asked(cue)[1].body.messages.at(-2).tool_calls[0].extra_content).toEqual(extra_content);
+});
+
 test("the audit log cannot be changed", async () => {
   const database = new Database(world.database.location);
   await expect(database.query("DELETE FROM ringi.audit")).rejects.toThrow("append-only");

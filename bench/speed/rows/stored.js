@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { byName, figure, interleave, list, median, repeat } from "../sampling.js";
 import { newDatabase, startBot, startContender, startModel } from "../stage.js";
+import { gapMs } from "../workload.js";
 
 const platforms = { Slack: "slack", Discord: "discord" };
+const bots = Object.keys(platforms);
 const storing = ["LangGraph", "Mastra"];
 /** A turn's bookkeeping goes on after its answer has arrived, and is counted. */
 const tailMs = 40;
@@ -18,34 +20,38 @@ async function costOfTurns(host, count) {
   return { cpuMs: (readings.at(-1).cpuMs - readings[0].cpuMs) / count, statements };
 }
 
+function compareCpu(measure, samples) {
+  const cpuMs = (name) => median(samples[name].map((sample) => sample.cpuMs));
+  const describe = (name) => `${figure(cpuMs(name))} ms`;
+  const holds = Math.max(...bots.map(cpuMs)) < Math.min(...storing.map(cpuMs));
+  return { measure, ringi: list(bots, describe), beside: list(storing, describe), target: "less than either", holds };
+}
+
+function compareStatements(measure, samples) {
+  const statements = (name) => median(samples[name].flatMap((sample) => sample.statements));
+  const holds = bots.every((name) => statements(name) <= 18);
+  return { measure, ringi: list(bots, statements), beside: list(storing, statements), target: "at most 18", holds };
+}
+
 export async function measure() {
   const model = await startModel();
-  const bots = Object.keys(platforms);
   const hosts = {
     ...(await byName(bots, (name) => startBot(platforms[name], model))),
     ...(await byName(storing, async (name) => startContender(name, model, await newDatabase()))),
   };
   const names = Object.keys(hosts);
-  await Promise.all(names.map((name) => repeat(150, () => hosts[name].turn())));
-  const samples = await interleave(names, 7, (name) => costOfTurns(hosts[name], 10));
+  const warmUp = (turns) => Promise.all(names.map((name) => repeat(turns, () => hosts[name].turn())));
+  const sample = (rounds, turns) => interleave(names, rounds, (name) => costOfTurns(hosts[name], turns));
+  await warmUp(150);
+  const atOnce = await sample(7, 10);
+  await model.spaceChunks(gapMs);
+  await warmUp(10);
+  const paced = await sample(9, 1);
   for (const name of bots) await hosts[name].check();
-  const statements = (name) => median(samples[name].flatMap((sample) => sample.statements));
-  const cpuMs = (name) => median(samples[name].map((sample) => sample.cpuMs));
-  const describeCpu = (name) => `${figure(cpuMs(name))} ms`;
   return [
-    {
-      measure: "Statements for a turn, from chat event to delivered reply",
-      ringi: list(bots, statements),
-      beside: list(storing, statements),
-      target: "at most 18",
-      holds: bots.every((name) => statements(name) <= 18),
-    },
-    {
-      measure: "CPU for that turn",
-      ringi: list(bots, describeCpu),
-      beside: list(storing, describeCpu),
-      target: "less than either",
-      holds: Math.max(...bots.map(cpuMs)) < Math.min(...storing.map(cpuMs)),
-    },
+    compareStatements("Statements for a turn, from chat event to delivered reply", atOnce),
+    compareStatements(`The same, with chunks ${gapMs} ms apart`, paced),
+    compareCpu("CPU for that turn", atOnce),
+    compareCpu(`The same, with chunks ${gapMs} ms apart`, paced),
   ];
 }

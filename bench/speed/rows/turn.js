@@ -1,21 +1,26 @@
 import { byName, figure, interleave, list, median } from "../sampling.js";
 import { peers, startContender, startModel } from "../stage.js";
+import { gapMs } from "../workload.js";
+
+const names = ["bare loop", "Ringi", ...peers];
+
+function compare(measure, samples) {
+  const ratio = (name) => median(samples[name].map((ms, round) => ms / samples["bare loop"][round]));
+  const describe = (name) => `${figure(ratio(name))} (${figure(median(samples[name]))} ms)`;
+  const beside = list(["bare loop", ...peers], describe);
+  return { measure, ringi: describe("Ringi"), beside, target: "at most 0.8", holds: ratio("Ringi") <= 0.8 };
+}
 
 export async function measure() {
   const model = await startModel();
-  const names = ["bare loop", "Ringi", ...peers];
   const hosts = await byName(names, (name) => startContender(name, model));
-  await interleave(names, 1, (name) => hosts[name].cpuMsOfTurns(300));
-  const samples = await interleave(names, 15, (name) => hosts[name].cpuMsOfTurns(20));
-  const ratio = (name) => median(samples[name].map((ms, round) => ms / samples["bare loop"][round]));
-  const describe = (name) => `${figure(ratio(name))} (${figure(median(samples[name]))} ms)`;
+  const sample = (rounds, turns) => interleave(names, rounds, (name) => hosts[name].cpuMsOfTurns(turns));
+  await sample(1, 300);
+  const atOnce = await sample(15, 20);
+  await model.spaceChunks(gapMs);
+  await Promise.all(names.map((name) => hosts[name].cpuMsOfTurns(10)));
   return [
-    {
-      measure: "CPU for a turn in memory, against a bare loop",
-      ringi: describe("Ringi"),
-      beside: list(["bare loop", ...peers], describe),
-      target: "at most 0.8",
-      holds: ratio("Ringi") <= 0.8,
-    },
+    compare("CPU for a turn in memory, against a bare loop", atOnce),
+    compare(`The same, with chunks ${gapMs} ms apart`, await sample(9, 1)),
   ];
 }
