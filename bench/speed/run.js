@@ -77,7 +77,8 @@ for (const name of chosen) {
 
 console.log("\n| Measure | Ringi | Beside it | Target | Met |\n| --- | --- | --- | --- | --- |");
 for (const { measure, ringi, beside = "", target = "", holds } of results) {
-  console.log(`| ${[measure, ringi, beside, target, holds ? "yes" : "**no**"].join(" | ")} |`);
+  const met = holds === undefined ? "" : holds ? "yes" : "**no**";
+  console.log(`| ${[measure, ringi, beside, target, met].join(" | ")} |`);
 }
 console.log(`\n${await describeSetting()}`);
-process.exitCode = results.every(({ holds }) => holds) ? 0 : 1;
+process.exitCode = results.some(({ holds }) => holds === false) ? 1 : 0;

@@ -18,6 +18,9 @@ export const answerAbout = (order) => chunksAbout(order).join("");
 /** Between the chunks of a paced answer: about a real model's speed. */
 export const gapMs = 10;
 
+/** The targets are set for an answer that arrives at once, so a paced row only informs. */
+export const asPaced = ({ ringi, beside }) => ({ measure: `The same, with chunks ${gapMs} ms apart`, ringi, beside });
+
 let serial = 0;
 export const newOrder = () => `A${process.pid}N${++serial}Z`;
 export const orderPattern = /A\d+N\d+Z/g;

@@ -38,10 +38,14 @@ export async function measure() {
       holds: atOnce === size && ackMs <= 3000,
     },
     {
-      measure: "Peak resident memory with those threads",
+      measure: `Peak resident memory with those threads, after round ${rounds}`,
       ringi: megabytes(last.peakRss),
       target: "under 500 MB",
       holds: last.peakRss < 500e6,
+    },
+    {
+      measure: "The same, after round 2",
+      ringi: megabytes(early.peakRss),
     },
     {
       measure: `Live heap after round ${rounds} of them, against round 2`,

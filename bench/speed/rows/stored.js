@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { byName, figure, interleave, list, median, repeat } from "../sampling.js";
 import { newDatabase, startBot, startContender, startModel } from "../stage.js";
-import { gapMs } from "../workload.js";
+import { asPaced, gapMs } from "../workload.js";
 
 const platforms = { Slack: "slack", Discord: "discord" };
 const bots = Object.keys(platforms);
@@ -20,14 +20,16 @@ async function costOfTurns(host, count) {
   return { cpuMs: (readings.at(-1).cpuMs - readings[0].cpuMs) / count, statements };
 }
 
-function compareCpu(measure, samples) {
+function compareCpu(samples) {
+  const measure = "CPU for a turn, from chat event to delivered reply";
   const cpuMs = (name) => median(samples[name].map((sample) => sample.cpuMs));
   const describe = (name) => `${figure(cpuMs(name))} ms`;
   const holds = Math.max(...bots.map(cpuMs)) < Math.min(...storing.map(cpuMs));
   return { measure, ringi: list(bots, describe), beside: list(storing, describe), target: "less than either", holds };
 }
 
-function compareStatements(measure, samples) {
+function compareStatements(samples) {
+  const measure = "Statements for that turn";
   const statements = (name) => median(samples[name].flatMap((sample) => sample.statements));
   const holds = bots.every((name) => statements(name) <= 18);
   return { measure, ringi: list(bots, statements), beside: list(storing, statements), target: "at most 18", holds };
@@ -48,10 +50,5 @@ export async function measure() {
   await warmUp(10);
   const paced = await sample(9, 1);
   for (const name of bots) await hosts[name].check();
-  return [
-    compareStatements("Statements for a turn, from chat event to delivered reply", atOnce),
-    compareStatements(`The same, with chunks ${gapMs} ms apart`, paced),
-    compareCpu("CPU for that turn", atOnce),
-    compareCpu(`The same, with chunks ${gapMs} ms apart`, paced),
-  ];
+  return [compareCpu, compareStatements].flatMap((compare) => [compare(atOnce), asPaced(compare(paced))]);
 }

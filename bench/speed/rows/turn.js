@@ -1,10 +1,11 @@
 import { byName, figure, interleave, list, median } from "../sampling.js";
 import { peers, startContender, startModel } from "../stage.js";
-import { gapMs } from "../workload.js";
+import { asPaced, gapMs } from "../workload.js";
 
 const names = ["bare loop", "Ringi", ...peers];
 
-function compare(measure, samples) {
+function compare(samples) {
+  const measure = "CPU for a turn in memory, against a bare loop";
   const ratio = (name) => median(samples[name].map((ms, round) => ms / samples["bare loop"][round]));
   const describe = (name) => `${figure(ratio(name))} (${figure(median(samples[name]))} ms)`;
   const beside = list(["bare loop", ...peers], describe);
@@ -19,8 +20,5 @@ export async function measure() {
   const atOnce = await sample(15, 20);
   await model.spaceChunks(gapMs);
   await Promise.all(names.map((name) => hosts[name].cpuMsOfTurns(10)));
-  return [
-    compare("CPU for a turn in memory, against a bare loop", atOnce),
-    compare(`The same, with chunks ${gapMs} ms apart`, await sample(9, 1)),
-  ];
+  return [compare(atOnce), asPaced(compare(await sample(9, 1)))];
 }
