@@ -213,7 +213,8 @@ describe.each(platforms)("on %s", (name) => {
     await press(there, question, "Confirm");
     expect(await recalled(there, "direct")).toContain("Said here");
     expect(await recalled(there, "direct", { as: "lead" })).not.toContain("Said here");
-    expect(here.standIn.messages().some((each) => each.directWith && /now linked/.test(each.text))).toBe(true);
+    const wasTold = () => here.standIn.messages().some((each) => each.directWith && /now linked/.test(each.text));
+    await expect.poll(wasTold).toBe(true);
 
     await there.command("memory add Said there");
     expect(await listed(here)).toMatch(/Said here.*Said there/s);
