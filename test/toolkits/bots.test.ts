@@ -46,7 +46,7 @@ describe("in chat", () => {
     await thread.click("Edit");
     expect((await bot[platform].modal()).fields.map(({ label }) => label)).toEqual(["A", "B"]);
     await bot[platform].fillIn({ A: "40" });
-    await thread.glimpse("40");
+    await thread.glimpse('"a": 40');
     await thread.click("Approve");
     await thread.reply("is 42");
   });
