@@ -2,6 +2,7 @@ import { messageOf, RingiError } from "../errors.ts";
 import { allowedByEnvironment } from "./address.ts";
 import type { Hop } from "./exchange.ts";
 import { FetchError } from "./fetch-error.ts";
+import { becomesGet, redirectStatuses } from "./redirect.ts";
 
 export interface FetchOptions {
   method?: string;
@@ -28,7 +29,6 @@ export interface Fetched {
 }
 
 const mostRedirects = 10;
-const redirects = new Set([301, 302, 303, 307, 308]);
 const harmlessHeaders = new Set(["accept", "accept-encoding", "accept-language", "content-type", "user-agent"]);
 
 /**
@@ -62,7 +62,7 @@ async function follow(first: Hop, options: FetchOptions, signal: AbortSignal): P
     try {
       const { statusCode: status = 0, headersDistinct } = response;
       const { location, "content-length": length } = response.headers;
-      if (redirects.has(status) && location) {
+      if (redirectStatuses.has(status) && location) {
         hop = redirected(hop, status, parseUrl(location, hop.url));
         continue;
       }
@@ -95,8 +95,7 @@ function headersOf({ headers: given = {} }: FetchOptions): Headers {
 function redirected(hop: Hop, status: number, url: URL): Hop {
   const isSameOrigin = url.origin === hop.url.origin;
   const headers = new Headers([...hop.headers].filter(([name]) => isSameOrigin || harmlessHeaders.has(name)));
-  const becomesGet = status === 303 ? hop.method !== "HEAD" : status < 303 && hop.method === "POST";
-  if (!becomesGet) return { ...hop, url, headers };
+  if (!becomesGet(status, hop.method)) return { ...hop, url, headers };
   headers.delete("content-type");
   return { url, method: "GET", headers, body: undefined };
 }

@@ -1,5 +1,6 @@
 import { Duplex } from "node:stream";
 import { decoderFor } from "./decoder.ts";
+import { becomesGet, redirectStatuses } from "./redirect.ts";
 
 /** Where Node keeps what `fetch` sends through: its connections, its proxy and its TLS settings. */
 const dispatcherKey = Symbol.for("undici.globalDispatcher.1");
@@ -47,7 +48,7 @@ export async function lightFetch(
 }
 
 function isRedirect({ status, headers }: Response): boolean {
-  return [301, 302, 303, 307, 308].includes(status) && headers.has("location");
+  return redirectStatuses.has(status) && headers.has("location");
 }
 
 /** Takes the next hop by the rules of `fetch`. The first must not be sent again, since it may have had its effect. */
@@ -56,8 +57,7 @@ function follow(redirect: Response, from: URL, init: RequestInit): Promise<Respo
   if (!/^https?:$/.test(to.protocol)) throw new TypeError(`${from.host} redirected to an address that is not HTTP`);
   const headers = new Headers(init.headers);
   if (to.origin !== from.origin) for (const name of credentials) headers.delete(name);
-  const becomesGet = redirect.status === 303 || (redirect.status < 303 && init.method === "POST");
-  if (!becomesGet) return fetch(to, { ...init, headers });
+  if (!becomesGet(redirect.status, init.method)) return fetch(to, { ...init, headers });
   headers.delete("content-type");
   return fetch(to, { ...init, headers, method: "GET", body: null });
 }
