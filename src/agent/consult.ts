@@ -3,8 +3,7 @@ import type { Reply } from "./entries.ts";
 import { hasHook } from "./hooks.ts";
 import type { Model, ModelDelta, ModelRequest } from "./model.ts";
 import type { Run } from "./run.ts";
-import { tokensOf } from "./shorten.ts";
-import { estimateTokens } from "./tokens.ts";
+import { estimateTokens, tokensOf } from "./tokens.ts";
 import { traceReply, traceRequest } from "./trace.ts";
 
 /** One request to a model, with its deltas turned into the run's events. */

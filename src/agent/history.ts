@@ -2,8 +2,9 @@ import { audienceOf, audiencesHeardIn, type Place } from "./audience.ts";
 import { inputOf } from "./entries.ts";
 import type { Message } from "./message.ts";
 import { endingOf } from "./progress.ts";
-import { shortenRun, tokensOf, withoutMedia } from "./shorten.ts";
+import { shortenRun, withoutMedia } from "./shorten.ts";
 import { type RunFilter, runsWithMedia, type SessionStore, type StoredRun } from "./store.ts";
+import { tokensOf } from "./tokens.ts";
 import { type Reader, transcriptOf } from "./transcript.ts";
 
 export interface PastRun {

@@ -1,5 +1,5 @@
 import type { Media, Message } from "./message.ts";
-import { estimateTokens } from "./tokens.ts";
+import { tokensOf, tokensPerMedia } from "./tokens.ts";
 
 /** Keeps the first `length` characters, and says what was cut. */
 export function shorten(text: string, length: number): string {
@@ -8,19 +8,7 @@ export function shorten(text: string, length: number): string {
   return `${kept}\n[Cut: the last ${text.length - kept.length} of ${text.length} characters are left out.]`;
 }
 
-/** Providers count media in their own ways. This is about one large image. */
-const tokensPerMedia = 1500;
 const shortestText = 100;
-
-export function tokensOf(messages: Message[]): number {
-  let tokens = 0;
-  for (const message of messages) {
-    tokens += 4 + estimateTokens(message.content);
-    if ("media" in message) tokens += tokensPerMedia * (message.media?.length ?? 0);
-    if (message.role === "assistant") for (const call of message.toolCalls) tokens += estimateTokens(call.arguments);
-  }
-  return tokens;
-}
 
 /** Fits one run into a budget: the longest texts are cut first, and its calls go only if that is not enough. */
 export function shortenRun(messages: Message[], budget: number): Message[] {

@@ -2,7 +2,7 @@ import { setImmediate as tick } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
 import { Agent, historyTools, RingiError } from "../../src/agent/index.ts";
-import { tokensOf } from "../../src/agent/shorten.ts";
+import { tokensOf } from "../../src/agent/tokens.ts";
 import {
   call,
   calls,
